@@ -1,0 +1,46 @@
+"""The one exception that imgconv raises, and ways to give it context."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class ImgconvError(Exception):
+    """Bad usage, a bad kernel or bad steps. The message gives the place, the value and the way out."""
+
+    exit_status = 2
+
+
+class FileError(ImgconvError):
+    """A file cannot be read or written."""
+
+    exit_status = 1
+
+
+@contextmanager
+def located(place: str, kind: type[ImgconvError] | None = None) -> Iterator[None]:
+    """Put `place` before the message of any error raised inside, and make it a `kind` if one is given."""
+    try:
+        yield
+    except ImgconvError as error:
+        message = str(error)
+        if place and not message.startswith((f"{place}:", f"{place},")):
+            message = f"{place}{', ' if message.startswith(('line ', 'step ')) else ': '}{message}"
+        raise (kind or type(error))(message) from error.__cause__
+
+
+def suggest(word: str, known: Iterable[str], otherwise: str = "") -> str:
+    """Name the known words nearest to a wrong one.
+
+    >>> suggest("shrapen", ["blur", "sharpen"])
+    'Did you mean sharpen?'
+    """
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(word[:60], list(known), n=3)
+    return f"Did you mean {' or '.join(nearest)}?" if nearest else otherwise
+
+
+def quoted(text: object) -> str:
+    """Quote a user's value for a message, shortened so that the message stays one line."""
+    words = str(text)
+    return repr(words if len(words) <= 40 else words[:37] + "...")
