@@ -1,0 +1,88 @@
+"""Making and copying arrays cheaply."""
+
+import math
+import os
+from typing import IO
+
+import numpy as np
+
+from imgconv.errors import FileError
+from imgconv.layout import Array, DType
+
+IN_MEMORY_BYTES = 256 * 2**20
+
+
+def scratch_file() -> IO[bytes]:
+    """Open a file with no name, which vanishes however the process ends.
+
+    It is on disk by default: /tmp, and so TMPDIR, is often kept in memory.
+    """
+    import tempfile
+
+    folder = os.environ.get("IMGCONV_TMPDIR") or ("/var/tmp" if os.access("/var/tmp", os.W_OK) else None)
+    try:
+        return tempfile.TemporaryFile(dir=folder)
+    except OSError as error:
+        raise FileError(f"no temporary file in {folder}: {error.strerror}. Set IMGCONV_TMPDIR.") from error
+
+
+def allocate(shape: tuple[int, ...], dtype: DType) -> Array:
+    """Make an uninitialised array, backed by a temporary file if it is large."""
+    size = math.prod(shape) * dtype.itemsize
+    if size <= IN_MEMORY_BYTES:
+        return np.empty(shape, dtype)
+    with scratch_file() as file:
+        if hasattr(os, "posix_fallocate"):  # else a full disk would be a bus error, in the middle of the work
+            try:
+                os.posix_fallocate(file.fileno(), 0, size)
+            except OSError as error:
+                problem = f"no room for a temporary file of {size / 1e9:.1f} GB: {error.strerror}"
+                raise FileError(f"{problem}. Set IMGCONV_TMPDIR to a larger disk.") from error
+        return np.asarray(np.memmap(file, dtype, "r+", shape=shape))
+
+
+def _interleaved(tile: Array) -> bool:
+    return tile.strides[1:] == (tile.shape[2] * tile.itemsize, tile.itemsize)
+
+
+def copy_into(target: Array, tile: Array) -> None:
+    """Copy a tile, whatever its order in memory."""
+    if 1 < tile.shape[2] <= 4 and tile.size > 2048 and not (_interleaved(tile) and _interleaved(target)):
+        # Left to itself NumPy would loop over the few channels innermost, which is ten times slower.
+        for channel in range(tile.shape[2]):
+            target[:, :, channel] = tile[:, :, channel]
+    else:
+        target[...] = tile
+
+
+def packed(tile: Array, dtype: DType | None = None) -> Array:
+    """Return the tile in C order and of this type, copied only if it is not so already."""
+    dtype = dtype or tile.dtype
+    if _interleaved(tile):
+        return np.ascontiguousarray(tile, dtype)
+    result = np.empty(tile.shape, dtype)
+    copy_into(result, tile)
+    return result
+
+
+def planes(shape: tuple[int, ...], dtype: DType) -> Array:
+    """Make an uninitialised tile whose channels lie one after the other in memory."""
+    return np.empty((shape[2], shape[0], shape[1]), dtype).transpose(1, 2, 0)
+
+
+def planar(tile: Array, dtype: DType) -> Array:
+    """Copy a tile into planes, where arithmetic between channels runs along whole rows."""
+    result = planes(tile.shape, dtype)
+    result[...] = tile
+    return result
+
+
+def own(tile: Array, dtype: DType) -> Array:
+    """Return the tile, of this type, to be changed in place. Views of the user's pixels are read-only."""
+    return tile if tile.flags.writeable and tile.dtype == dtype else tile.astype(dtype)
+
+
+def read_only(array: Array) -> Array:
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,166 @@
+"""Correlation as products with banded matrices, which BLAS computes near the processor's peak."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from imgconv.compute.arrays import packed
+from imgconv.compute.method import Method, Problem
+from imgconv.compute.values import Values
+from imgconv.layout import FLOAT32, Array, DType
+from imgconv.window import Axis
+
+_SHIFTED_BYTES = 2**20
+_MAX_RANK = 6
+
+
+def _band_cost(axis: Axis, block: int, kernels: int, depth: int) -> float:
+    """Estimate float32 nanoseconds per output. BLAS must repack its operand, which few output rows repay badly."""
+    return ((block - 1) * axis.stride + axis.extent) * depth * (0.017 + 0.085 / (block * kernels))
+
+
+class Band:
+    """A matrix that slides weights `(kernels, size, depth)` down the rows of another, a block of outputs at a time."""
+
+    def __init__(self, weights: Array, axis: Axis, dtype: DType) -> None:
+        self.axis = axis
+        self.kernels, _, self.depth = weights.shape
+        self.block = self.best_block(axis, self.kernels)
+        matrix = np.zeros((self.block, self.kernels, self._inputs(self.block) // self.depth, self.depth), dtype)
+        for row in range(self.block):
+            start = row * axis.stride
+            matrix[row, :, start : start + axis.extent : axis.dilation] = weights
+        self.matrix = matrix.reshape(self.block * self.kernels, -1)
+
+    @staticmethod
+    def best_block(axis: Axis, kernels: int) -> int:
+        return min((1, 4, 8, 16, 32, 48), key=lambda block: _band_cost(axis, block, kernels, 1))
+
+    @staticmethod
+    def cost(axis: Axis, kernels: int = 1, depth: int = 1) -> float:
+        return _band_cost(axis, Band.best_block(axis, kernels), kernels, depth)
+
+    def _inputs(self, outputs: int) -> int:
+        return ((outputs - 1) * self.axis.stride + self.axis.extent) * self.depth
+
+    def multiply(self, rows: Array, out: Array) -> None:
+        """Fill `out`, `(outputs * kernels, n)`, from `rows`, `(inputs * depth, n)`."""
+        blocks, rest = divmod(len(out) // self.kernels, self.block)
+        step, height = self.block * self.axis.stride * self.depth, len(self.matrix)
+        if blocks:
+            shape = (blocks, self.matrix.shape[1], rows.shape[1])
+            overlapping = as_strided(rows, shape, (step * rows.strides[0], *rows.strides))
+            np.matmul(self.matrix, overlapping, out=out[: blocks * height].reshape(blocks, height, -1, copy=False))
+        if rest:
+            inputs = self._inputs(rest)
+            corner = self.matrix[: rest * self.kernels, :inputs]
+            np.matmul(corner, rows[blocks * step :][:inputs], out=out[blocks * height :])
+
+
+class Banded(Method):
+    """Any weights: copies of the tile, one for each column of the kernel, times one band for the whole bank."""
+
+    def __init__(self, problem: Problem, sums: Values) -> None:
+        super().__init__(problem, sums)
+        kernels, inputs, _, width = problem.weights.shape
+        y, x = problem.window
+        self.interleaved = kernels == 1 and not problem.summed and x.stride == 1
+        copies = inputs * width * y.stride * (0.07 if x.stride == 1 else 0.2) / kernels
+        reordering = 0 if self.interleaved else 0.5
+        arithmetic = Band.cost(y, kernels, inputs * width) + copies + 0.1
+        self.cost = arithmetic * sums.dtype.itemsize / 4 + reordering + self.overhead(24)
+
+    @cached_property
+    def band(self) -> Band:
+        kernels, _, height, _ = self.problem.weights.shape
+        weights = self.problem.weights.transpose(0, 2, 1, 3).reshape(kernels, height, -1)
+        return Band(weights, self.problem.window.y, self.values.dtype)
+
+    def __call__(self, tile: Array) -> Array:
+        dtype, kernels = self.values.dtype, len(self.problem.weights)
+        rows, columns = self.problem.window.fitting(tile.shape)
+        channels = tile.shape[2]
+        if self.interleaved:
+            result = np.empty((rows, columns, channels), dtype)
+            self._slide(packed(tile, dtype).reshape(len(tile), 1, -1), channels, result.reshape(rows, -1))
+            return result
+        source = tile.transpose(0, 2, 1).astype(dtype, order="C")
+        groups = [source] if self.problem.summed else [source[:, channel, None] for channel in range(channels)]
+        result = np.empty((rows * kernels, len(groups), columns), dtype)
+        for index, group in enumerate(groups):
+            self._slide(group, 1, result[:, index])
+        return result.reshape(rows, -1, columns).transpose(0, 2, 1)
+
+    def _slide(self, source: Array, pixel: int, out: Array) -> None:
+        """Correlate `source`, `(rows, inputs, numbers)`, in which a pixel is `pixel` numbers wide."""
+        x = self.problem.window.x
+        height, inputs, _ = source.shape
+        strides = (*source.strides[:2], x.dilation * pixel * source.itemsize, x.stride * source.itemsize)
+        shifted = as_strided(source, (height, inputs, x.size, out.shape[1]), strides)
+        chunk = max(_SHIFTED_BYTES // (height * inputs * x.size * source.itemsize) // 16 * 16, 128)
+        for start in range(0, out.shape[1], chunk):
+            copies = np.ascontiguousarray(shifted[..., start : start + chunk])
+            self.band.multiply(copies.reshape(-1, copies.shape[3]), out[:, start : start + chunk])
+
+
+def factor(weights: Array, exactly: bool, tolerance: float) -> list[tuple[Array, Array]]:
+    """Write a kernel as a short sum of columns times rows; an empty list if it is none.
+
+    With `exactly`, the weights are whole and so must the factors be.
+
+    >>> factor(np.array([[-1.0, 0, 1], [-2, 0, 2], [-1, 0, 1]]), True, 0)
+    [(array([1., 2., 1.]), array([-1.,  0.,  1.]))]
+    """
+    terms: list[tuple[Array, Array]] = []
+    rest, total = weights, np.abs(weights).sum()
+    while total and len(terms) < (1 if exactly else min(_MAX_RANK, (min(weights.shape) + 1) // 2)):
+        y, x = np.unravel_index(np.abs(rest).argmax(), rest.shape)
+        row = rest[y] / (np.gcd.reduce(rest[y].astype(np.int64)) if exactly else rest[y, x])
+        column = rest[:, x] / row[x]
+        terms.append((column, row))
+        rest = rest - np.outer(column, row)
+        if np.abs(rest).sum() <= tolerance * total:
+            return terms
+    return []
+
+
+class Separable(Method):
+    """Low-rank weights, such as Gaussians and their differences: one band down and one across for each term."""
+
+    def __init__(self, problem: Problem, sums: Values) -> None:
+        super().__init__(problem, sums)
+        if len(problem.weights) > 1 or problem.summed:
+            return
+        weights = problem.weights[0, 0]
+        exactly = problem.whole_weights and np.abs(weights).max() < 2**53
+        tolerance = 0 if exactly else 1e-7 if sums.dtype == FLOAT32 else 1e-14
+        self.terms = factor(weights, exactly, tolerance)
+        self.spreads_error = len(self.terms) > 1
+        if self.terms:
+            y, x = problem.window
+            arithmetic = len(self.terms) * (Band.cost(y) * x.stride + Band.cost(x) + 0.2)
+            self.cost = arithmetic * sums.dtype.itemsize / 4 + 0.3 + self.overhead(30 * len(self.terms))
+
+    @cached_property
+    def bands(self) -> list[list[Band]]:
+        return [
+            [Band(line[None, :, None], axis, self.values.dtype) for line, axis in zip(term, self.problem.window)]
+            for term in self.terms
+        ]
+
+    def __call__(self, tile: Array) -> Array:
+        dtype = self.values.dtype
+        rows, columns = self.problem.window.fitting(tile.shape)
+        height, width, channels = tile.shape
+        source = packed(tile, dtype).reshape(height, -1)
+        # Each product is stored transposed, which BLAS does for nothing, so that the second also runs down rows.
+        turned = np.empty((width * channels, rows), dtype)
+        parts = []
+        for down, across in self.bands:
+            parts.append(np.empty((channels * rows, columns), dtype))
+            down.multiply(source, turned.T)
+            across.multiply(turned.reshape(width, -1), parts[-1].T)
+        for part in parts[1:]:
+            parts[0] += part
+        return parts[0].reshape(channels, rows, columns).transpose(1, 2, 0)

@@ -1,0 +1,87 @@
+"""Scoring how well a template fits at each position, and picking the best positions."""
+
+import heapq
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from imgconv.compute.arrays import planar
+from imgconv.compute.correlate import Correlator
+from imgconv.compute.method import Problem
+from imgconv.compute.sliding import window_totals
+from imgconv.compute.stage import Stage, WindowStage
+from imgconv.compute.values import Values
+from imgconv.layout import FLOAT32, FLOAT64, Array
+from imgconv.window import Window
+
+
+def scoring(template: Array, method: str, window: Window, source: Values) -> Stage:
+    """Make the stage that scores a `(height, width, channels)` template at each position."""
+    height, width, channels = template.shape
+    area, centred = height * width, method == "pearson"
+    weights = template.astype(FLOAT64).transpose(2, 0, 1)[None]
+    if centred:
+        weights = weights - weights.mean(axis=(2, 3), keepdims=True)
+    if method != "dot":
+        weights = weights / (np.linalg.norm(weights) or 1)
+    # On 8-bit pixels float32 is good to five decimals, even in a window that is flat but for one level.
+    eight_bit = source.whole and source.peak <= 255
+    narrow = eight_bit and method != "dot" and window.y.outputs * window.x.outputs > 20_000
+    dtype = FLOAT32 if narrow else FLOAT64
+    exact = source.whole and source.peak**2 * area**2 * channels < 2**62
+    correlator = Correlator(Problem(weights, True, window, channels, source if exact else Values(FLOAT64), dtype))
+    squares = Values(FLOAT64, 0, source.peak**2 * channels, whole=True) if exact else Values(FLOAT64)
+    pixel_type = (squares.including(source.low).integer_type() if exact else None) or FLOAT64
+    energy_type = np.dtype(np.int64) if exact and squares.high * area**2 > 2**53 else FLOAT64
+
+    def score(tile: Array) -> Array:
+        if method == "dot":
+            return correlator(tile).astype(dtype, copy=False)
+        pixels = planar(tile, pixel_type)
+        if centred and not exact:  # far from zero, the variance would drown in rounding
+            for plane in pixels.transpose(2, 0, 1):
+                plane -= np.median(plane[::5, ::5][np.isfinite(plane[::5, ::5])].tolist() or [0])
+        power = np.einsum("yxc,yxc->yx", pixels, pixels)[:, :, None]
+        energy = np.multiply(window_totals(power, window, squares), area, dtype=energy_type)
+        noise = 0 if exact else energy * 1e-13
+        if centred:
+            for channel in range(channels):
+                total = window_totals(pixels[:, :, channel, None], window, source if exact else squares)
+                energy -= np.square(total, dtype=energy_type)
+        flat = energy <= noise
+        scores = np.multiply(correlator(pixels), math.sqrt(area), dtype=dtype)
+        scores /= np.sqrt(energy.astype(dtype))
+        np.copyto(scores, 0, where=flat)
+        # Equal windows must score alike, whatever lay beside them in a transform.
+        return scores.clip(-1, 1, out=scores).round(5 if narrow else 10, out=scores)
+
+    stage = WindowStage(score, Values(dtype), 1, window)
+    stage.unit = correlator.method.unit
+    return stage
+
+
+def peaks(scores: Array, height: int, width: int) -> Iterator[tuple[int, int, float]]:
+    """Yield `(x, y, score)`, best first, skipping positions whose template would overlap an earlier one's.
+
+    `scores` is 2-D, and is used up. Among equal scores, the first in reading order wins.
+    """
+    block_height, block_width = max(height, 64), max(width, 64)
+
+    def best_in(top: int, left: int) -> tuple[float, int, int]:
+        block = scores[top : top + block_height, left : left + block_width]
+        y, x = divmod(int(block.argmax()), block.shape[1])
+        if math.isnan(block[y, x]):
+            block[np.isnan(block)] = -np.inf
+            return best_in(top, left)
+        return -float(block[y, x]), top + y, left + x
+
+    rows, columns = scores.shape
+    heap = [best_in(top, left) for top in range(0, rows, block_height) for left in range(0, columns, block_width)]
+    heapq.heapify(heap)
+    while heap[0][0] < math.inf:
+        negated, y, x = heap[0]
+        if scores[y, x] == -negated:  # else a neighbour has suppressed it since its block was searched
+            yield x, y, float(str(scores[y, x])) + 0
+            scores[max(y - height + 1, 0) : y + height, max(x - width + 1, 0) : x + width] = -np.inf
+        heapq.heapreplace(heap, best_in(y - y % block_height, x - x % block_width))

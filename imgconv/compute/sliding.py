@@ -1,0 +1,60 @@
+"""Sums, maxima and minima of sliding windows, one axis at a time."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from imgconv.compute.arrays import packed
+from imgconv.compute.values import Values
+from imgconv.layout import FLOAT64, Array, DType
+from imgconv.window import Axis, Window
+
+
+def sums_type(values: Values, count: int) -> DType:
+    """Return a type that holds the sum of `count` values: exactly if they are whole."""
+    if values.whole:
+        return values.including(0).times(count).integer_type() or FLOAT64
+    return FLOAT64 if count > 4096 else np.promote_types(values.dtype, np.float32)
+
+
+def _doubling(operation: np.ufunc, cells: Array, size: int) -> Array:
+    """Reduce every run of `size` rows in about log2(size) passes.
+
+    Unlike a running sum, this never subtracts, so a NaN or a huge value touches only its own windows.
+    """
+    count = len(cells) - size + 1
+    total, done, span = None, 0, 1
+    while True:
+        if size & span:
+            part = cells[done : done + count]
+            total = part if total is None else operation(total, part)
+            done += span
+        if total is not None and done == size:
+            return total
+        cells = operation(cells[:-span], cells[span:])
+        span *= 2
+
+
+def slide_down(operation: np.ufunc, tile: Array, axis: Axis) -> Array:
+    """Reduce each window of rows to one row."""
+    size, stride = axis.size, axis.stride
+    if size == 1 or size > stride * (size.bit_length() + 1):
+        return _doubling(operation, tile, size)[::stride]
+    if size > 8:
+        return operation.reduce(sliding_window_view(tile, size, axis=0)[::stride], axis=-1, dtype=tile.dtype)
+    stop = len(tile) - size + 1
+    total = operation(tile[:stop:stride], tile[1 : stop + 1 : stride])
+    for row in range(2, size):
+        operation(total, tile[row : stop + row : stride], out=total)
+    return total
+
+
+def slide_across(operation: np.ufunc, tile: Array, axis: Axis) -> Array:
+    """Reduce each window of columns to one column. Whole rows are faster to work on than every other pixel."""
+    every = _doubling(operation, tile.swapaxes(0, 1), axis.size).swapaxes(0, 1)
+    return every if axis.stride == 1 else packed(every[:, :: axis.stride])
+
+
+def window_totals(tile: Array, window: Window, values: Values) -> Array:
+    """Sum each window of a padded tile."""
+    columns = slide_down(np.add, packed(tile, sums_type(values, window.y.size)), window.y)
+    return slide_across(np.add, columns.astype(sums_type(values, window.y.size * window.x.size), copy=False), window.x)

@@ -1,0 +1,86 @@
+"""One link of a chain: it makes any tile of its output by pulling what it needs from the link before."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from imgconv.compute.arrays import copy_into
+from imgconv.compute.values import Values
+from imgconv.layout import Array
+from imgconv.window import Axis, Box, Window
+
+Pull: TypeAlias = Callable[[Box], Array]
+
+
+class Stage:
+    """A stage that looks at one pixel at a time; subclasses with a `window` look at more.
+
+    A stage may change a writeable tile in place.
+    """
+
+    window: Window | None = None
+    unit = (1, 1)  # it works best on tiles whose rows and columns are multiples of these
+
+    def __init__(self, function: Callable[[Array], Array], values: Values, channels: int) -> None:
+        self.function, self.values, self.channels = function, values, channels
+
+    def compute(self, pull: Pull, box: Box) -> Array:
+        return self.function(pull(box) if self.window is None else gather(pull, self.window, box))
+
+
+class WindowStage(Stage):
+    """A stage whose function turns a padded tile into the outputs of the windows that fit it."""
+
+    def __init__(self, function: Callable[[Array], Array], values: Values, channels: int, window: Window) -> None:
+        super().__init__(function, values, channels)
+        self.window = window
+
+
+class WholeFrameStage(WindowStage):
+    """A stage whose function turns a whole frame into another of the same size."""
+
+    window: Window
+
+    def compute(self, pull: Pull, box: Box) -> Array:
+        return self.function(pull(Box(0, self.window.y.length, 0, self.window.x.length)))[box.slices]
+
+
+@lru_cache(maxsize=512)
+def _reach(axis: Axis, first: int, last: int) -> tuple[int, int, slice, list[tuple[slice, Any]]]:
+    """Return the run of pixels that cells `first:last` copy, and the copies: `(cells, pixels of that run)`."""
+    start, stop = min(max(first, 0), last), max(min(last, axis.length), first)
+    margins = [(a, b, axis.pixel(np.arange(a, b))) for a, b in ((first, start), (stop, last)) if a < b]
+    ends = [int(end) for _, _, pixels in margins for end in (pixels.min(), pixels.max())]
+    ends += [start, stop - 1] * (start < stop)
+    low = min(ends)
+    copies: list[tuple[slice, Any]] = [(slice(start - first, stop - first), slice(start - low, stop - low))]
+    for a, b, pixels in margins:
+        alike = pixels.min() == pixels.max()
+        copies.append(
+            (slice(a - first, b - first), slice(pixels[0] - low, pixels[0] - low + 1) if alike else pixels - low)
+        )
+    return low, max(ends) + 1, copies[0][0], copies[start >= stop :]
+
+
+def gather(pull: Pull, window: Window, box: Box, zeroed: Any = slice(None)) -> Array:
+    """Pull the input under the windows of the outputs in `box`, and pad it.
+
+    A zero border applies to the channels `zeroed`; the others are extended.
+    """
+    span = window.span(box)
+    if span.top >= 0 and span.left >= 0 and span.bottom <= window.y.length and span.right <= window.x.length:
+        return pull(span)
+    top, bottom, real_rows, row_copies = _reach(window.y, span.top, span.bottom)
+    left, right, real_columns, column_copies = _reach(window.x, span.left, span.right)
+    source = pull(Box(top, bottom, left, right))
+    tile = np.empty((span.height, span.width, source.shape[2]), source.dtype)
+    for rows, source_rows in row_copies:
+        part = source[source_rows]
+        for columns, source_columns in column_copies:
+            copy_into(tile[rows, columns], part[:, source_columns])
+    if window.y.border == "zero":
+        tile[: real_rows.start, :, zeroed] = tile[real_rows.stop :, :, zeroed] = 0
+        tile[:, : real_columns.start, zeroed] = tile[:, real_columns.stop :, zeroed] = 0
+    return tile

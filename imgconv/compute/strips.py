@@ -1,0 +1,153 @@
+"""Running a chain of stages strip by strip, so that the numbers between stages stay in the cache."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from imgconv.compute.arrays import allocate, copy_into, packed, read_only
+from imgconv.compute.crew import in_order, thread_count
+from imgconv.compute.stage import Pull, Stage
+from imgconv.compute.values import Values
+from imgconv.layout import Array
+from imgconv.window import Box, receptive_field
+
+R = TypeVar("R")
+
+TILE_BYTES = 2**20  # of the widest numbers in a tile; smaller tiles lose more to Python than they gain in the cache
+_MAX_OVERLAP = 48  # strips redo this many rows of an earlier stage at most; past it the chain is cut in two
+_MAX_DEPTH = 40
+
+
+def _round_up(number: int, unit: int) -> int:
+    return -(-number // unit) * unit
+
+
+class Pass:
+    """Stages through which each tile is pulled in one go."""
+
+    def __init__(self, shape: tuple[int, int, int], values: Values, stages: Sequence[Stage]) -> None:
+        self.stages = stages
+        self.stored = values.dtype
+        self.values = stages[-1].values if stages else values
+        windows = [stage.window for stage in stages if stage.window]
+        height, width = (windows[-1].y.outputs, windows[-1].x.outputs) if windows else shape[:2]
+        self.shape = (height, width, stages[-1].channels if stages else shape[2])
+        self.rows, self.columns = self._tile_size(shape[2] * values.dtype.itemsize)
+
+    def _tile_size(self, source_bytes: int) -> tuple[int, int]:
+        height, width, _ = self.shape
+        down = across = unit_rows = unit_columns = pixel_bytes = 1
+        for stage in reversed(self.stages):
+            unit_rows, unit_columns = max(unit_rows, stage.unit[0] // down), max(unit_columns, stage.unit[1] // across)
+            pixel_bytes = max(pixel_bytes, down * across * stage.channels * stage.values.dtype.itemsize)
+            if stage.window:
+                down, across = down * stage.window.y.stride, across * stage.window.x.stride
+        pixels = max(TILE_BYTES // max(pixel_bytes, down * across * source_bytes), 1)
+        windows = [stage.window for stage in self.stages if stage.window]
+        # Neighbouring tiles overlap by the receptive field; keep that a small share of each.
+        overlap_y = max(receptive_field(window.y for window in windows) - down, 0) // down
+        overlap_x = max(receptive_field(window.x for window in windows) - across, 0) // across
+        least_rows = min(unit_rows if unit_rows > 1 else max(min(8 * overlap_y, 48), overlap_y, 1), height)
+        columns = max(pixels // least_rows, 4 * overlap_x, 1)
+        columns = _round_up(math.ceil(width / max(round(width / columns), 1)), unit_columns)
+        rows = max(pixels // min(columns, width), least_rows)
+        unit = unit_rows if unit_rows > 1 else 16 if rows >= 16 else 1
+        return max(rows // unit, 1) * unit, columns
+
+    def puller(self, source: Array) -> Pull:
+        """Return the function that computes any box of the output."""
+        source = read_only(source)
+
+        def first(box: Box) -> Array:
+            return source[box.slices].astype(self.stored, copy=False)  # files may hold the other byte order
+
+        pull: Pull = first
+        for stage in self.stages:
+            pull = partial(stage.compute, pull)
+        return np.errstate(all="ignore")(pull)
+
+    def _tiles(self, top: int, bottom: int) -> list[Box]:
+        width = self.shape[1]
+        return [
+            Box(y, min(y + self.rows, bottom), x, min(x + self.columns, width))
+            for y in range(top, bottom, self.rows)
+            for x in range(0, width, self.columns)
+        ]
+
+    def render(self, source: Array, spill: bool) -> Array:
+        """Compute the whole output; into a temporary file if it is large and may `spill`."""
+        pull = self.puller(source)
+        result = (allocate if spill else np.empty)(self.shape, self.values.dtype)
+        tiles = self._tiles(0, self.shape[0])
+
+        def store(boxes: Sequence[Box]) -> None:
+            for box in boxes:
+                copy_into(result[box.slices], pull(box))
+
+        if len(tiles) == 1:
+            store(tiles)
+        else:
+            # Runs of neighbouring tiles: fewer hand-overs, and each thread touches its own pages of the result.
+            run = min(max(len(tiles) // (8 * thread_count()), 1), 16)
+            for _ in in_order(store, [tiles[start : start + run] for start in range(0, len(tiles), run)]):
+                pass
+        return result
+
+    def strip_height(self, multiple: int) -> int:
+        """Return the rows in a strip. It does not depend on the machine, so neither do the bytes of a file."""
+        row_bytes = self.shape[1] * self.shape[2] * self.values.dtype.itemsize
+        return _round_up(_round_up(max(TILE_BYTES // 2 // row_bytes, 1), self.rows), multiple)
+
+    def strips(self, source: Array, encode: Callable[[Array], R], rows: int) -> Iterator[R]:
+        """Yield `encode(strip)` for each run of `rows` rows, from the top. Threads do the encoding too."""
+        pull = self.puller(source)
+        height, width, channels = self.shape
+
+        def make(top: int) -> R:
+            bottom = min(top + rows, height)
+            tiles = self._tiles(top, bottom)
+            if len(tiles) == 1:
+                return encode(packed(pull(tiles[0]), self.values.dtype))
+            strip = np.empty((bottom - top, width, channels), self.values.dtype)
+            for box in tiles:
+                copy_into(strip[box.top - top : box.bottom - top, box.left : box.right], pull(box))
+            return encode(strip)
+
+        return in_order(make, range(0, height, rows))
+
+
+def _must_cut(stages: Sequence[Stage]) -> bool:
+    """Say whether the last of these stages is better off reading a finished array."""
+    last = stages[-1].window
+    if len(stages) > _MAX_DEPTH:
+        return True
+    if last is None or len(stages) == 1:
+        return False
+    if last.y.border == "wrap":  # its first strip needs the last rows
+        return True
+    windows = [stage.window for stage in stages if stage.window][1:]
+    overlaps = (receptive_field(axes) - math.prod(axis.stride for axis in axes) for axes in zip(*windows))
+    return max(overlaps, default=0) > _MAX_OVERLAP
+
+
+class Program:
+    """A chain of stages for one size of frame. Most chains are a single pass."""
+
+    def __init__(self, shape: tuple[int, int, int], values: Values, stages: Sequence[Stage]) -> None:
+        self.earlier: list[Pass] = []
+        current: list[Stage] = []
+        for stage in stages:
+            if current and _must_cut([*current, stage]):
+                self.earlier.append(Pass(shape, values, current))
+                shape, values, current = self.earlier[-1].shape, self.earlier[-1].values, []
+            current.append(stage)
+        self.last = Pass(shape, values, current)
+
+    def prepare(self, source: Array) -> Array:
+        """Run all passes but the last, and return the array that the last one reads."""
+        for each in self.earlier:
+            source = each.render(source, spill=True)
+        return source
