@@ -1,0 +1,193 @@
+"""Images: frames that are decoded and computed when they are asked for, and the metadata that goes with them."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
+
+import numpy as np
+
+from imgconv.compute.arrays import read_only
+from imgconv.compute.stage import Pull
+from imgconv.compute.strips import Program
+from imgconv.compute.values import Values, stored
+from imgconv.errors import FileError, ImgconvError
+from imgconv.layout import Array, Layout
+from imgconv.steps import plan
+from imgconv.steps.step import Step
+
+R = TypeVar("R")
+Delay: TypeAlias = Callable[[], float]  # milliseconds; some codecs tell it only when they decode the frame
+
+
+class Own(Protocol):
+    """What only a writer of the source's own format understands."""
+
+    def stripped(self) -> "Own | None":
+        """Return the part that `strip` leaves: how to store the pixels, and nothing about the picture."""
+
+
+class Metadata(NamedTuple):
+    """What a file says besides its pixels."""
+
+    format: str | None = None
+    icc: bytes | None = None
+    exif: bytes | None = None  # a TIFF structure, without JPEG's "Exif" prefix
+    xmp: bytes | None = None
+    dpi: tuple[float, float] | None = None
+    cicp: tuple[int, int] | None = None  # H.273 primaries and transfer curve, where they are not sRGB's
+    loop: int | None = 0  # an animation's loop count: 0 for ever, None to play once
+    lossless: bool = True
+    own: Own | None = None
+
+
+class Frame(NamedTuple):
+    """Stored pixels, and the steps still to be taken on them."""
+
+    source: Layout
+    read: Callable[[], Array]  # decodes `(height, width, channels)`
+    held: Values  # what `read` gives
+    layout: Layout  # after the steps
+    steps: tuple[Step, ...] = ()
+    delay: Delay | None = None
+
+    @classmethod
+    def lazy(cls, layout: Layout, read: Callable[[], Array], delay: Delay | None = None) -> "Frame":
+        return cls(layout, read, stored(layout.dtype), layout, delay=delay)
+
+    @classmethod
+    def of(cls, pixels: Array, model: str | None = None, alpha: bool = False, delay: Delay | None = None) -> "Frame":
+        return cls.lazy(Layout.of(pixels.shape, pixels.dtype, model, alpha), lambda: pixels, delay)
+
+    def then(self, *steps: Step) -> "Frame":
+        return self._replace(steps=self.steps + steps, layout=plan.layouts(self.layout, steps)[-1])
+
+    def oriented(self, orientation: int) -> "Frame":
+        """Turn stored pixels upright, by their EXIF orientation. No pixel is copied."""
+        if orientation not in range(2, 9):
+            return self
+        turned = orientation >= 5
+        rows = slice(None, None, -1 if orientation in (3, 4, 6, 7) else 1)
+        columns = slice(None, None, -1 if orientation in (2, 3, 7, 8) else 1)
+        layout = self.source._replace(height=self.source.width, width=self.source.height) if turned else self.source
+        return Frame.lazy(layout, lambda: self.read()[rows, columns].swapaxes(0, int(turned)), self.delay)
+
+    @property
+    def milliseconds(self) -> float:
+        """How long the frame shows in an animation."""
+        return self.delay() if self.delay else 100
+
+    @property
+    def program(self) -> Program:
+        return plan.program(self.source, self.held, self.steps)
+
+    @property
+    def values(self) -> Values:
+        """The type and bounds of the numbers that the steps give."""
+        return self.program.last.values
+
+    def pixels(self, spill: bool = False) -> Array:
+        """Compute all pixels; into a temporary file if they are many and may `spill`."""
+        program = self.program
+        return program.last.render(program.prepare(self.read()), spill)
+
+    def puller(self) -> Pull:
+        """Return a function that computes any box of pixels."""
+        program = self.program
+        return program.last.puller(program.prepare(self.read()))
+
+    def strip_height(self, multiple: int = 1) -> int:
+        return self.program.last.strip_height(multiple)
+
+    def strips(self, encode: Callable[[Array], R], rows: int | None = None) -> Iterator[R]:
+        """Yield `encode(strip)` for each run of rows, from the top, computing on threads."""
+        program = self.program
+        return program.last.strips(program.prepare(self.read()), encode, rows or self.strip_height())
+
+    def decoded(self) -> "Frame":
+        """Decode now, so that several uses share the work."""
+        pixels = self.read()
+        return self._replace(read=lambda: pixels, delay=self.delay and partial(float, self.delay()))
+
+    def settled(self) -> "Frame":
+        """Take the steps now, so that several uses share the work."""
+        if not self.steps:
+            return self.decoded()
+        pixels = self.pixels(spill=True)
+        return Frame(self.layout, lambda: pixels, self.values, self.layout, delay=self.delay)
+
+
+class Image:
+    """One or more frames with their metadata. It never changes; `np.asarray(image)` gives its numbers."""
+
+    def __init__(self, frames: Sequence[Frame], metadata: Metadata | None = None) -> None:
+        self.frames = tuple(frames)
+        self.metadata = metadata or Metadata()
+
+    @classmethod
+    def of(cls, array: Array, frames: bool = False, metadata: Metadata | None = None, alpha: bool = False) -> "Image":
+        """Wrap a 1-D signal, `(H, W)`, `(H, W, C)`, `(N, H, W, C)` or, with `frames`, `(N, H, W)`."""
+        if array.dtype.kind not in "biuf" or array.itemsize > 8:
+            raise ImgconvError(f"pixels must be real numbers of up to 64 bits, not {array.dtype.name}.")
+        if not 1 <= array.ndim <= 4 or not array.size:
+            raise ImgconvError(f"an array of shape {array.shape} is no image. Give (H, W), (H, W, C) or (N, H, W, C).")
+        if array.dtype.kind == "b":
+            array = array.view(np.int8)  # 0 and 1, with no white level
+        if array.ndim < 3 or (array.ndim == 3 and frames):
+            array = np.atleast_2d(array)[..., None]
+        return cls([Frame.of(each, alpha=alpha) for each in (array if array.ndim == 4 else [array])], metadata)
+
+    @property
+    def layout(self) -> Layout:
+        """The layout of the first frame. Pages of a TIFF may differ."""
+        return self.frames[0].layout
+
+    @property
+    def uniform(self) -> bool:
+        return all(frame.layout == self.layout for frame in self.frames)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """`(H, W)`, `(H, W, C)` or, for several frames, `(N, H, W, C)`."""
+        if not self.uniform:
+            raise FileError("its pages differ in size or depth, so they make no single array. Write a TIFF.")
+        if len(self.frames) > 1:
+            return (len(self.frames), *self.layout.shape)
+        return self.layout.shape[: 2 if self.layout.channels == 1 else 3]
+
+    @cached_property
+    def pixels(self) -> Array:
+        """The numbers, unclipped and read-only, in an array of `shape`."""
+        shape = self.shape
+        frames = [frame.pixels() for frame in self.frames]
+        return read_only((frames[0] if len(frames) == 1 else np.stack(frames)).reshape(shape))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.pixels, dtype=dtype, copy=copy)
+
+    def each(self, change: Callable[[Frame], Frame]) -> "Image":
+        return Image([change(frame) for frame in self.frames], self.metadata)
+
+    def then(self, *steps: Step) -> "Image":
+        return self.each(lambda frame: frame.then(*steps))
+
+    def check_size(self, max_pixels: int) -> None:
+        """Refuse too many pixels, at any step, from the header and the plan alone."""
+        chains: dict[tuple[Layout, tuple[Step, ...]], int] = {}
+        total = 0
+        for frame in self.frames:
+            key = (frame.source, frame.steps)
+            if key not in chains:
+                chains[key] = max(_pixel_count(layout) for layout in plan.layouts(*key))
+            total += chains[key]
+        if total > max_pixels:
+            raise FileError(f"{total:,} pixels are past the limit of {max_pixels:,}. Raise it with --max-pixels.")
+
+    def __repr__(self) -> str:
+        frames = f", {len(self.frames)} frames" * (len(self.frames) > 1)
+        return f"<imgconv.Image {self.layout.size}, {self.layout.depth} {self.layout.describe()}{frames}>"
+
+
+def _pixel_count(layout: Layout) -> int:
+    """Count pixels over all maps. Channels beyond those of a colour pixel count as further pixels."""
+    return layout.height * layout.width * layout.map_count * math.ceil(layout.map_channels / 5)

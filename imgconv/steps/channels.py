@@ -1,0 +1,145 @@
+"""Steps that change what the channels are."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from imgconv.compute import colour
+from imgconv.compute.arrays import copy_into, packed, planes
+from imgconv.compute.stage import Stage
+from imgconv.compute.values import Values
+from imgconv.errors import ImgconvError
+from imgconv.layout import FLOAT64, UINT8, UINT16, Array, DType, Layout, full_scale
+from imgconv.steps.step import Step
+
+
+def _each_map(convert: Callable[[Array], Array], before: Layout, after: Layout, values: Values) -> Stage:
+    """Make a stage that converts each map, and carries its alpha over if the result has one."""
+
+    def function(tile: Array) -> Array:
+        if not before.maps and not after.alpha:
+            return convert(tile)
+        result = planes((*tile.shape[:2], after.channels), values.dtype)
+        for part, out in zip(np.split(tile, before.map_count, axis=2), np.split(result, before.map_count, axis=2)):
+            copy_into(out[:, :, : after.map_channels - after.alpha], convert(part))
+            if after.alpha:
+                out[:, :, -1] = part[:, :, -1]
+        return result
+
+    return Stage(function, values, after.channels)
+
+
+def _unchanged(layout: Layout, values: Values) -> Stage:
+    return Stage(lambda tile: tile, values, layout.channels)
+
+
+def _in_model(before: Layout, model: str, colours: int) -> Layout:
+    return before._replace(model=model, channels=(colours + before.alpha) * before.map_count)
+
+
+class Gray(Step):
+    """Convert to luma."""
+
+    def layout(self, before: Layout) -> Layout:
+        if before.extras and before.model == "gray":
+            raise ImgconvError(f"luma needs red, green and blue, not {before.describe()}. Leave out gray.")
+        return _in_model(before, "gray", 1)
+
+    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+        if before.model == "gray":
+            return _unchanged(before, values)
+        dtype = values.times(1000).float_type(floats)
+
+        def convert(tile: Array) -> Array:
+            rgb = colour.cmyk_to_rgb(tile, before.white or 1, dtype) if before.model == "cmyk" else tile
+            return colour.luma(rgb, dtype)
+
+        result = Values(dtype, values.low, values.high).including(0, before.white or 1)
+        return _each_map(convert, before, self.layout(before), result)
+
+
+class ToRgb(Step):
+    """Convert gray, or CMYK through its profile if it has one, to RGB."""
+
+    def __init__(self, profile: bytes | None = None) -> None:
+        self.profile = profile if profile and profile[16:20] == b"CMYK" else None
+
+    def layout(self, before: Layout) -> Layout:
+        return before if before.model == "rgb" else _in_model(before, "rgb", 3)
+
+    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+        if before.model == "rgb":
+            return _unchanged(before, values)
+        if before.model == "gray":
+            return _each_map(lambda tile: tile[:, :, [0, 0, 0]], before, self.layout(before), values)
+        full, dtype = before.white or 1, values.float_type(floats)
+        stored = UINT8 if full == 255 else UINT16
+
+        def convert(tile: Array) -> Array:
+            if self.profile is None:
+                return colour.cmyk_to_rgb(tile, full, dtype)
+            import imagecodecs
+
+            scale = full_scale(stored) / full
+            inks = packed(np.rint(tile[:, :, :4].clip(0, full) * scale), stored)
+            try:
+                srgb = imagecodecs.cms_profile("srgb")
+                rgb = imagecodecs.cms_transform(inks, self.profile, srgb, colorspace="cmyk", outcolorspace="rgb")
+            except imagecodecs.CmsError as error:
+                raise ImgconvError("its CMYK profile is damaged. Write TIFF or JPEG, which hold CMYK.") from error
+            return np.divide(rgb, scale, dtype=dtype)
+
+        result = Values(dtype, 0, full) if values.bounded else Values(dtype)
+        return _each_map(convert, before, self.layout(before), result)
+
+
+class Flatten(Step):
+    """Lay a picture with alpha on a background, given as a share of white."""
+
+    def __init__(self, background: float) -> None:
+        self.background = background
+
+    def layout(self, before: Layout) -> Layout:
+        return before._replace(channels=before.channels - before.alpha * before.map_count, opaque=None)
+
+    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+        opaque = before.opaque
+        if opaque is None:
+            return _unchanged(before, values)
+        share = 1 - self.background if before.model == "cmyk" else self.background
+        level = share * (before.white or opaque)
+        result = values.as_floats(floats).including(level)
+        return _each_map(
+            lambda tile: colour.lay_on(tile, level, opaque, result.dtype), before, self.layout(before), result
+        )
+
+
+class HideTransparent(Step):
+    """Drop alpha, and make NaN of every pixel that is not opaque."""
+
+    def layout(self, before: Layout) -> Layout:
+        return Flatten(0).layout(before)
+
+    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+        def convert(tile: Array) -> Array:
+            return np.where(tile[:, :, -1:] == before.opaque, tile[:, :, :-1].astype(FLOAT64), np.nan)
+
+        if not before.alpha:
+            return _unchanged(before, values)
+        return _each_map(convert, before, self.layout(before), Values(FLOAT64))
+
+
+class Select(Step):
+    """Keep one map; or one channel, of an image that has no maps."""
+
+    def __init__(self, index: int) -> None:
+        self.index = index
+
+    def layout(self, before: Layout) -> Layout:
+        if before.maps:
+            return before._replace(channels=before.map_channels, maps=())
+        return before._replace(channels=1, model="gray", opaque=None)
+
+    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+        count = self.layout(before).channels
+        return Stage(lambda tile: tile[:, :, self.index * count : (self.index + 1) * count], values, count)

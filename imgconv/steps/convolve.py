@@ -1,0 +1,190 @@
+"""The step behind `apply`."""
+
+from typing import Any
+
+import numpy as np
+
+from imgconv.compute.convolution import Convolution, Recipe
+from imgconv.compute.stage import Stage
+from imgconv.compute.values import Values
+from imgconv.errors import ImgconvError, quoted
+from imgconv.kernel import Bank, Kernel
+from imgconv.layout import DType, Layout, Map
+from imgconv.limits import MAX_KERNEL_SIDE
+from imgconv.options import Share
+from imgconv.steps.step import Step, resized, without_white
+from imgconv.window import Axis, Window
+from imgconv.words import counted
+
+
+class Convolve(Step):
+    """Slide a bank of kernels over the image. Sizes and positions are `(x, y)`."""
+
+    def __init__(
+        self,
+        bank: Bank,
+        *,
+        divisor: float | None = None,
+        offset: float | Share | None = None,
+        normalize: bool = False,
+        stride: tuple[int, int] = (1, 1),
+        dilation: tuple[int, int] = (1, 1),
+        padding: str | tuple[int, int] = "same",
+        border: str | None = None,
+        anchor: tuple[int, int] | None = None,
+        flip: bool = False,
+        channels: tuple[str, ...] | None = None,
+        alpha: str = "auto",
+        linear: bool = False,
+        nan: str = "spread",
+        combine: str | None = None,
+    ) -> None:
+        if normalize and divisor is not None:
+            raise ImgconvError("--normalize sets the divisor itself. Leave out --divisor or --normalize.")
+        if bank.sums_channels and channels:
+            raise ImgconvError("a 4-D bank sums over all channels. Leave out --channels.")
+        self.combine = combine or bank.combine
+        self.final_offset = offset if self.combine and offset is not None else 0.0
+        changes: dict[str, Any] = {} if divisor is None else {"divisor": divisor}
+        if self.combine and normalize:
+            changes["offset"] = 0  # gray in place of zero would spoil a magnitude
+        elif offset is not None and not self.combine:
+            changes["offset"] = offset
+        kernels = (_adjusted(kernel, normalize, flip, changes) for kernel in bank.kernels)
+        self.bank = bank._replace(kernels=tuple(kernels))
+        self.stride, self.dilation, self.padding = stride, dilation, padding
+        self.border = border or ("extend" if padding in ("same", "valid") and not bank.sums_channels else "zero")
+        self.channels, self.alpha, self.linear, self.nan = channels, alpha, linear, nan
+
+        # Kernels of several sizes share one window, in which their anchors coincide.
+        sizes = [kernel.weights.shape[:-3:-1] for kernel in self.bank.kernels]
+        self.anchors = tuple(anchor or ((width - 1) // 2, (height - 1) // 2) for width, height in sizes)
+        for (width, height), (x, y) in zip(sizes, self.anchors):
+            if x >= width or y >= height:
+                raise ImgconvError(f"--anchor {x},{y} is outside the {width}x{height} kernel. Count from 0,0.")
+        self.anchor = tuple(max(each[axis] for each in self.anchors) for axis in (0, 1))
+        self.size = tuple(
+            self.anchor[axis] + max(size[axis] - each[axis] for size, each in zip(sizes, self.anchors))
+            for axis in (0, 1)
+        )
+
+    @property
+    def title(self) -> str:
+        return f"apply {self.bank.name or self.bank.kernels[0].size}"
+
+    @property
+    def weight_count(self) -> int:
+        kernels = self.bank.kernels
+        biases = len(kernels) if self.bank.trained and any(kernel.offset for kernel in kernels) else 0
+        return sum(kernel.weights.size for kernel in kernels) + biases
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return self.bank.files
+
+    def window(self, before: Layout) -> Window:
+        axes = []
+        for index, length in enumerate((before.width, before.height)):
+            axis = Axis(length, self.size[index], self.stride[index], self.dilation[index], border=self.border)
+            padding = self.padding if isinstance(self.padding, str) else self.padding[index]
+            axes.append(axis.padded(padding, self.anchor[index]))
+        x, y = axes
+        if x.extent * y.extent > MAX_KERNEL_SIDE**2:
+            raise ImgconvError(
+                f"the dilated kernel covers {x.extent}x{y.extent}, past the limit of {MAX_KERNEL_SIDE} on a side. "
+                "Use a smaller --dilation."
+            )
+        if min(x.outputs, y.outputs) < 1:
+            raise ImgconvError(
+                f"a {x.extent}x{y.extent} kernel does not fit the {before.size} image with so little padding. "
+                "Use --padding same, or a smaller kernel."
+            )
+        return Window(y, x)
+
+    def layout(self, before: Layout) -> Layout:
+        after = resized(before, self.window(before))
+        kernels = self.bank.kernels
+        self._chosen(before)
+        if self.linear and before.model == "cmyk":
+            raise ImgconvError("--linear is about light, and CMYK holds ink. Leave it out, or convert to RGB first.")
+        if self.bank.sums_channels:
+            self._check_inputs(before)
+            after = without_white(after, kernels[0].weights.dtype)
+            after = after._replace(channels=1, model="gray", opaque=None, maps=())
+        if self.combine or len(kernels) == 1:
+            return after
+        own = [Map(kernel.name or str(n), self.bank.trained or not kernel.total) for n, kernel in enumerate(kernels)]
+        if after.maps:
+            own = [Map(f"{old.label} > {new.label}", old.stretch or new.stretch) for new in own for old in after.maps]
+        return after._replace(channels=after.channels * len(kernels), maps=tuple(own))
+
+    def _check_inputs(self, before: Layout) -> None:
+        wanted, colours = len(self.bank.kernels[0].weights), before.channels - before.alpha * before.map_count
+        if wanted != colours and not (before.alpha and wanted == before.channels):
+            hint = "Add --gray." if wanted == 1 and colours == 3 else "For Keras weights, add --layout hwio."
+            if wanted == 3 and colours == 1:
+                hint = "Use a colour image."
+            raise ImgconvError(
+                f"the bank takes {counted(wanted, 'channel')}, but its input is {before.size} with {colours}. {hint}"
+            )
+
+    def _chosen(self, before: Layout) -> tuple[int, ...] | None:
+        """Return the places, within each map, of the channels to filter; None for all."""
+        if self.channels is None:
+            return None
+        names = before._replace(channels=before.map_channels, maps=()).channel_names()
+        places = {spelling: index for index, name in enumerate(names) for spelling in (name, str(index))}
+        places |= {"k" if name == "black" else name[0]: index for index, name in enumerate(names) if name.isalpha()}
+        if before.model == "gray" and not before.extras:  # a batch of photos may hold a gray one
+            places |= dict.fromkeys(("r", "g", "b", "red", "green", "blue"), 0)
+        for name in self.channels:
+            if name not in places and name not in ("a", "alpha"):
+                raise ImgconvError(f"--channels: the image has no channel {quoted(name)}. It has {', '.join(names)}.")
+        chosen = tuple(sorted({places[name] for name in self.channels if name in places}))
+        if not chosen:
+            raise ImgconvError(f"--channels: the image has no alpha. It has {', '.join(names)}.")
+        return None if len(chosen) == len(names) else chosen
+
+    def recipe(self, before: Layout) -> Recipe:
+        """Work out the plain numbers of this step for an input."""
+        kernels, summed = self.bank.kernels, self.bank.sums_channels
+        weights = np.zeros((len(kernels), len(kernels[0].weights) if summed else 1, self.size[1], self.size[0]))
+        for padded, kernel, (x, y) in zip(weights, kernels, self.anchors):
+            height, width = kernel.weights.shape[-2:]
+            padded[:, self.anchor[1] - y :, self.anchor[0] - x :][:, :height, :width] = kernel.weights
+        alpha = "plain" if summed and weights.shape[1] == before.channels else self.alpha
+        modes = (alpha if alpha != "auto" else "keep" if _has_negative(kernel) else "weight" for kernel in kernels)
+        return Recipe(
+            weights,
+            summed,
+            divisors=np.array([kernel.divisor for kernel in kernels]),
+            offsets=np.array([_in_units(kernel.offset, before) for kernel in kernels]),
+            window=self.window(before),
+            anchor=(self.anchor[1], self.anchor[0]),
+            chosen=self._chosen(before),
+            alpha=tuple(modes),
+            linear=self.linear,
+            ignore_nan=self.nan == "ignore",
+            combine=self.combine,
+            final_offset=_in_units(self.final_offset, before),
+        )
+
+    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+        return Convolution(self.recipe(before), before, values, floats, self.layout(before).channels)
+
+
+def _has_negative(kernel: Kernel) -> bool:
+    # A kernel of zeros has no weighted mean, so it keeps alpha as well.
+    return bool(kernel.weights.min() < 0 or not kernel.weights.any())
+
+
+def _in_units(offset: float | Share, layout: Layout) -> float:
+    return offset.fraction * (layout.white or 1) if isinstance(offset, Share) else offset
+
+
+def _adjusted(kernel: Kernel, normalize: bool, flip: bool, changes: dict[str, Any]) -> Kernel:
+    if normalize:
+        kernel = kernel.normalized()
+    if flip:
+        changes = changes | {"weights": kernel.weights[..., ::-1, ::-1]}
+    return kernel.replace(**changes) if changes else kernel

@@ -1,0 +1,94 @@
+"""The steps that end a classifier: `dense` and `softmax`."""
+
+import numpy as np
+
+from imgconv.compute.stage import Stage, WholeFrameStage, WindowStage
+from imgconv.compute.values import Values
+from imgconv.errors import ImgconvError
+from imgconv.layout import Array, DType, Layout
+from imgconv.steps.channels import Flatten
+from imgconv.steps.step import Step, without_white
+from imgconv.window import Window
+
+
+class Dense(Step):
+    """`weights @ values + bias`, with the values in PyTorch's order: channel by channel, row by row."""
+
+    def __init__(self, weights: Array, bias: Array | None, name: str = "", path: str = "") -> None:
+        if weights.ndim != 2:
+            raise ImgconvError(f"dense needs weights of shape (outputs, inputs), not {weights.shape}.")
+        if bias is not None and bias.shape != weights.shape[:1]:
+            raise ImgconvError(f"dense has {len(weights)} outputs, but a bias of shape {bias.shape}.")
+        self.weights, self.bias, self.name, self.path = weights, bias, name, path
+
+    __eq__ = object.__eq__  # comparing the weights would cost more than planning again
+    __hash__ = object.__hash__
+
+    @property
+    def title(self) -> str:
+        return f"dense {self.name}"
+
+    @property
+    def weight_count(self) -> int:
+        return self.weights.size + (0 if self.bias is None else self.bias.size)
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return (self.path,)
+
+    def window(self, before: Layout) -> Window:
+        return Window.whole(before.height, before.width)
+
+    def layout(self, before: Layout) -> Layout:
+        outputs, inputs = self.weights.shape
+        seen = Flatten(0).layout(before)
+        given = seen.height * seen.width * seen.channels
+        if given != inputs:
+            raise ImgconvError(
+                f"the weights take {inputs} values, but their input is {seen.dimensions} = {given}. "
+                "Use an image of the size that the network was made for."
+            )
+        return Layout(1, 1, outputs, without_white(before, self.weights.dtype).dtype, kind="scores")
+
+    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+        dtype = values.float_type(floats)
+        weights, flatten = self.weights.astype(dtype, copy=False), Flatten(0).stage(before, values, floats).function
+
+        def function(tile: Array) -> Array:
+            scores = weights @ flatten(tile).transpose(2, 0, 1).astype(dtype, order="C").ravel()
+            if self.bias is not None:
+                scores += self.bias
+            return scores.reshape(1, 1, -1)
+
+        return WindowStage(function, Values(dtype), len(weights), self.window(before))
+
+
+class Softmax(Step):
+    """Turn scores into shares that sum to 1: across the channels, or across all values if there is one channel."""
+
+    def window(self, before: Layout) -> Window | None:
+        if before.channels > 1:
+            return None
+        # Every output sees every input, which a window padded to reach the far side from anywhere expresses.
+        y, x = Window.whole(before.height, before.width)
+        return Window(
+            *(a._replace(size=2 * a.length - 1, stride=1, before=a.length - 1, after=a.length - 1) for a in (y, x))
+        )
+
+    def layout(self, before: Layout) -> Layout:
+        if before.alpha:
+            raise ImgconvError("softmax takes scores, not a picture with alpha. Put a 4-D bank or dense before it.")
+        ranked = before.height == 1 and min(before.width, before.channels) == 1
+        return without_white(before)._replace(kind="chances" if ranked else "picture")
+
+    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+        dtype, window = values.float_type(floats), self.window(before)
+        axis = None if window else 2
+
+        def function(tile: Array) -> Array:
+            powers = np.exp(np.subtract(tile, tile.max(axis=axis, keepdims=True), dtype=dtype))
+            return np.divide(powers, powers.sum(axis=axis, keepdims=True), out=powers)
+
+        if window:
+            return WholeFrameStage(function, Values(dtype), 1, window)
+        return Stage(function, Values(dtype), before.channels)

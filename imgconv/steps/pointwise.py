@@ -1,0 +1,87 @@
+"""Steps that change each value on its own. They leave alpha alone."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from imgconv.compute.arrays import own
+from imgconv.compute.stage import Stage
+from imgconv.compute.values import Values, stored
+from imgconv.layout import FLOAT64, Array, DType, Layout
+from imgconv.steps.step import Step, without_white
+from imgconv.words import brief
+
+
+def in_place(change: Callable[[Array], object], layout: Layout, values: Values) -> Stage:
+    """Make a stage from a function that changes a tile of `values.dtype` in place."""
+    alphas = (..., slice(layout.map_channels - 1, None, layout.map_channels))
+
+    def function(tile: Array) -> Array:
+        alpha = tile[alphas].copy() if layout.alpha else None
+        tile = own(tile, values.dtype)
+        change(tile)
+        if alpha is not None:
+            tile[alphas] = alpha
+        return tile
+
+    return Stage(function, values.including(0, layout.opaque) if layout.opaque else values, layout.channels)
+
+
+class Relu(Step):
+    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+        # NumPy vectorises clip with two bounds of the tile's own type, but not maximum with a number.
+        zero, top = values.dtype.type(0), values.dtype.type(stored(values.dtype).high)
+        result = values._replace(low=max(values.low, 0), high=max(values.high, 0))
+        return in_place(lambda tile: tile.clip(zero, top, out=tile), before, result)
+
+
+class Abs(Step):
+    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+        result = values._replace(low=0, high=values.peak)
+        if result.high > stored(values.dtype).high:  # -32768 has no opposite in 16 bits
+            result = result._replace(dtype=result.integer_type() or FLOAT64)
+        return in_place(lambda tile: np.abs(tile, out=tile), before, result)
+
+
+class Squash(Step):
+    """`tanh` or `sigmoid`."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+    def layout(self, before: Layout) -> Layout:
+        return without_white(before)
+
+    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+        def change(tile: Array) -> None:
+            if self.name == "tanh":
+                np.tanh(tile, out=tile)
+            else:
+                np.exp(np.negative(tile, out=tile), out=tile)
+                np.reciprocal(np.add(tile, 1, out=tile), out=tile)
+
+        result = values.as_floats(floats)
+        return in_place(change, before, result._replace(low=-1, high=1) if values.bounded else result)
+
+
+class Scale(Step):
+    def __init__(self, factor: float, offset: float = 0) -> None:
+        self.factor, self.offset = factor, offset
+
+    @property
+    def title(self) -> str:
+        return f"scale {brief(self.factor)}" + f" {brief(self.offset)}" * bool(self.offset)
+
+    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+        def change(tile: Array) -> None:
+            tile *= self.factor
+            if self.offset:
+                tile += self.offset
+
+        result = values.times(self.factor, self.offset)
+        dtype = np.promote_types(values.float_type(floats), result.float_type(floats))
+        return in_place(change, before, result._replace(dtype=dtype))

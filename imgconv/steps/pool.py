@@ -1,0 +1,63 @@
+"""The step behind `pool`."""
+
+from imgconv.compute.pooling import Pooling
+from imgconv.compute.stage import Stage
+from imgconv.compute.values import Values
+from imgconv.errors import ImgconvError
+from imgconv.layout import DType, Layout
+from imgconv.steps.step import Step, resized
+from imgconv.window import Axis, Window
+
+
+class Pool(Step):
+    """Reduce each window to one value. Sizes are `(x, y)`."""
+
+    def __init__(
+        self,
+        size: str | tuple[int, int] = (2, 2),
+        stride: tuple[int, int] | None = None,
+        mode: str = "max",
+        padding: tuple[int, int] = (0, 0),
+        partial: str = "keep",
+        nan: str = "spread",
+    ) -> None:
+        if isinstance(size, str):
+            if stride or any(padding):
+                raise ImgconvError("--size global is one window over everything. Leave out --stride and --padding.")
+        elif padding[0] >= size[0] or padding[1] >= size[1]:
+            raise ImgconvError(
+                f"--padding {padding[0]}x{padding[1]} would leave a {size[0]}x{size[1]} window with no pixel in it. "
+                "Make it less than the size."
+            )
+        self.size, self.stride, self.mode = size, stride, mode
+        self.padding, self.partial, self.nan = padding, partial, nan
+
+    @property
+    def title(self) -> str:
+        return f"{self.mode} pool {self.size if isinstance(self.size, str) else 'x'.join(map(str, self.size))}"
+
+    def window(self, before: Layout) -> Window:
+        if isinstance(self.size, str):
+            return Window.whole(before.height, before.width)
+        x, y = (
+            Axis(length, size, stride, before=padding, after=padding, partial=self.partial == "keep")
+            for length, size, stride, padding in zip(
+                (before.width, before.height), self.size, self.stride or self.size, self.padding
+            )
+        )
+        if min(x.outputs, y.outputs) < 1:
+            raise ImgconvError(
+                f"no whole {x.size}x{y.size} window fits the {before.size} image. Use --partial keep or a smaller size."
+            )
+        return Window(y, x)
+
+    def layout(self, before: Layout) -> Layout:
+        window = self.window(before)
+        after = resized(before, window)
+        if self.mode != "sum":
+            return after
+        area = min(window.y.size, before.height) * min(window.x.size, before.width)
+        return after._replace(gain=before.gain * area, white=before.white and before.white * area)
+
+    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+        return Pooling(self.window(before), self.mode, self.nan == "ignore", before, values, floats)
