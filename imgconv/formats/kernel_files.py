@@ -1,0 +1,107 @@
+"""Kernels from text and files, and back to text."""
+
+import io
+import math
+import os
+from collections.abc import Iterator
+
+import numpy as np
+
+from imgconv.errors import ImgconvError, located, quoted
+from imgconv.formats import gimp, text
+from imgconv.formats.source import Source
+from imgconv.kernel import Bank, Kernel
+from imgconv.options import Share
+from imgconv.words import exact, printable
+
+
+def _refuse_bare_run(block: text.Block) -> None:
+    count = block.values.size
+    if block.bare and count in (9, 25, 49):
+        side = math.isqrt(count)
+        rows = [" ".join(map(exact, row)) for row in block.values.reshape(side, side).tolist()]
+        square, row = "; ".join(rows), " ".join(rows)
+        if count > 9:
+            square, row = f"{side}x{side}: {rows[0]} ...", f"{rows[0]} ..."
+        raise ImgconvError(
+            f"{count} numbers in one run could be a square or a row. "
+            f"Write '{square}' for {side}x{side}, or '{count}x1: {row}' for a row."
+        )
+
+
+def from_text(words: str, name: str = "", inline: bool = False, vips: bool = False, layout: str = "oihw") -> Bank:
+    document = text.parse(words, inline, vips)
+    kernels: list[Kernel] = []
+    for index, block in enumerate(document.blocks):
+        _refuse_bare_run(block)
+        label = block.name if len(document.blocks) > 1 else name
+        settings = [(key, getattr(block, key)) for key in ("anchor", "border", "channels") if getattr(block, key)]
+        for kernel in Bank.of(block.values, layout=layout, name=label or f"{index}" * (not inline)).kernels:
+            kernels.append(kernel.replace(divisor=block.divisor, offset=block.offset, settings=settings))
+    return Bank(tuple(kernels), name, document.combine, trained=document.blocks[0].values.ndim > 2)
+
+
+def from_file(path: str, part: str | None = None, layout: str = "oihw") -> Bank:
+    """Read a kernel file; `part` names a preset or a tensor in it."""
+    source = Source.from_path(path)
+    stem, suffix = os.path.splitext(os.path.basename(path))
+    with located(path):
+        if b"\0" in source.data[:512] or source.data[:1] == b"\x80":
+            from imgconv.formats import tensors
+
+            if not tensors.holds_tensors(source):
+                raise ImgconvError(
+                    "this is no kernel file: not UTF-8 text, nor weights. The kernel comes before the image."
+                )
+            _, weights, bias = tensors.read(source, part, (2, 3, 4))
+            bank = Bank.of(weights, bias, layout, stem)
+        else:
+            words = text.decoded(source)
+            if "(" in words and gimp.is_preset(words):
+                bank = Bank((gimp.read(words, part).replace(name=part or stem),), stem)
+            elif part is not None:
+                raise ImgconvError(f"only GIMP presets and weights have parts. Leave out {quoted('#' + part)}.")
+            else:
+                bank = from_text(words, stem, vips=suffix.lower() in (".mat", ".con"), layout=layout)
+    return bank._replace(files=(path,))
+
+
+def _as_text(bank: Bank, separator: str) -> Iterator[str]:
+    from imgconv.formats.matrix import spelled
+
+    if bank.combine:
+        yield f"combine: {bank.combine}\n"
+    for kernel in bank.kernels:
+        if len(bank.kernels) > 1:
+            yield f"kernel: {printable(kernel.name)}\n"
+        weights = kernel.weights.astype(float)
+        if weights.ndim == 3:
+            yield "[[" + "\n  ".join("[[" + spelled(plane, " ", "]\n   [")[:-5] + "]" for plane in weights) + "]]\n"
+        else:
+            rows = spelled(weights, separator)
+            yield f"{kernel.size}: {rows}" if weights.shape in ((1, 9), (1, 25), (1, 49)) else rows
+        if kernel.divisor != 1:
+            yield f"divisor: {exact(kernel.divisor)}\n"
+        if kernel.has_offset:
+            yield f"offset: {str(kernel.offset).removesuffix('.0')}\n"
+        for name, value in kernel.settings:
+            yield f"{name}: {value if isinstance(value, str) else ','.join(map(str, value))}\n"
+
+
+def to_bytes(bank: Bank, suffix: str, remark: str = "") -> bytes:
+    """Write a bank so that `from_file` reads it back: as JSON, .npy, CSV or, for any other suffix, text."""
+    if suffix not in ("json", "npy"):
+        return "".join([f"# {remark}\n" * bool(remark), *_as_text(bank, "," if suffix == "csv" else " ")]).encode()
+    first = bank.kernels[0]
+    unlike = len({(kernel.weights.shape, kernel.divisor, kernel.offset) for kernel in bank.kernels}) > 1
+    if unlike or bank.combine or first.settings or (suffix == "npy" and first.has_offset):
+        raise ImgconvError(f".{suffix} cannot hold all there is to this kernel, such as its offset. Write .txt.")
+    stacked = len(bank.kernels) > 1 or bank.sums_channels
+    weights = np.array([kernel.weights for kernel in bank.kernels]) if stacked else first.weights
+    if suffix == "npy":
+        np.save(out := io.BytesIO(), weights / first.divisor)
+        return out.getvalue()
+    import json
+
+    offset = str(first.offset) if isinstance(first.offset, Share) else first.offset
+    return json.dumps({"weights": weights.tolist(), "divisor": first.divisor, "offset": offset}).encode() + b"\n"

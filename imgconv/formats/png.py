@@ -1,0 +1,103 @@
+"""Reading PNG and APNG."""
+
+import struct
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from imgconv.compute.arrays import allocate
+from imgconv.formats import exif
+from imgconv.formats.depth import without_lone_channel
+from imgconv.formats.png_chunks import SIGNATURE, chunk, chunks, read_metadata
+from imgconv.formats.png_writer import write
+from imgconv.formats.quiet import codec_log
+from imgconv.formats.source import Source
+from imgconv.formats.table import Format
+from imgconv.image import Frame, Image
+from imgconv.layout import UINT8, UINT16, Array, Layout
+
+__all__ = ["read", "write"]
+
+_CHANNELS = {0: 1, 2: 3, 3: 3, 4: 2, 6: 4}
+_BACKGROUND, _PREVIOUS = 1, 2
+
+
+def read(source: Source, format: Format) -> Image:
+    found = list(chunks(source))
+    first = dict(reversed(found))
+    width, height, bits, kind = struct.unpack_from(">IIBB", first[b"IHDR"])
+    if not width * height:
+        raise ValueError("it has no pixels")
+    channels = _CHANNELS[kind] + (b"tRNS" in first and kind < 4)
+    layout = Layout.of((height, width, channels), UINT16 if bits == 16 else UINT8, alpha=channels % 2 == 0)
+    plain = bits == 8 and kind in (2, 6) and b"tRNS" not in first
+    if b"acTL" in first and b"fcTL" in first:
+        frames = _Animation(found, layout, plain).frames()
+    else:
+        frames = [Frame.lazy(layout, lambda: _decode(source.data, layout, plain))]
+    return exif.upright(frames, read_metadata(found))
+
+
+def _decode(data: Any, layout: Layout, plain: bool) -> Array:
+    import imagecodecs
+
+    pixels = allocate(layout.shape, layout.dtype)
+    # libspng is a third faster, but only libpng expands every kind of PNG right.
+    with codec_log("imagecodecs"):
+        (imagecodecs.spng_decode if plain else imagecodecs.png_decode)(data, out=without_lone_channel(pixels))
+    return pixels
+
+
+class _Animation:
+    """Composes APNG frames, each of which is drawn on what the one before left."""
+
+    def __init__(self, found: list[tuple[bytes, memoryview]], layout: Layout, plain: bool) -> None:
+        self.layout, self.plain = layout, plain
+        self.header = bytes(found[0][1][8:])
+        self.palette = b"".join(chunk(kind, content) for kind, content in found if kind in (b"PLTE", b"tRNS"))
+        self.parts: list[tuple[tuple[int, ...], list[memoryview]]] = []
+        for kind, content in found:
+            if kind == b"fcTL":
+                self.parts.append((struct.unpack_from(">IIIIHHBB", content, 4), []))
+            elif kind in (b"IDAT", b"fdAT") and self.parts:  # pixels before any fcTL are only a poster
+                self.parts[-1][1].append(content[4 if kind == b"fdAT" else 0 :])
+        self.next = len(self.parts)
+        self.canvas: Array
+
+    def frames(self) -> list[Frame]:
+        delays = [1000 * control[4] / (control[5] or 100) for control, _ in self.parts]
+        return [
+            Frame.lazy(self.layout, partial(self._frame, n), partial(float, delay)) for n, delay in enumerate(delays)
+        ]
+
+    def _frame(self, index: int) -> Array:
+        if index < self.next:
+            self.canvas, self.next = np.zeros(self.layout.shape, self.layout.dtype), 0
+        while True:
+            shown = self._draw(*self.parts[self.next])
+            self.next += 1
+            if self.next > index:
+                return shown
+
+    def _draw(self, control: tuple[int, ...], data: list[memoryview]) -> Array:
+        width, height, left, top, _, _, disposal, over = control
+        if left + width > self.layout.width or top + height > self.layout.height:
+            raise ValueError("a frame lies outside the picture")
+        head = SIGNATURE + chunk(b"IHDR", struct.pack(">II", width, height) + self.header) + self.palette
+        still = head + chunk(b"IDAT", b"".join(data)) + chunk(b"IEND", b"")
+        pixels = _decode(still, self.layout._replace(width=width, height=height), self.plain)
+        shown, region = self.canvas.copy(), (slice(top, top + height), slice(left, left + width))
+        shown[region] = _over(pixels, shown[region], self.layout.opaque) if over and self.layout.opaque else pixels
+        if disposal != _PREVIOUS:
+            self.canvas[region] = 0 if disposal == _BACKGROUND else shown[region]
+        return shown
+
+
+def _over(top: Array, under: Array, opaque: float) -> Array:
+    cover = top[:, :, -1:] / opaque
+    through = under[:, :, -1:] / opaque * (1 - cover)
+    alpha = cover + through
+    blend = (top * cover + under * through) / np.where(alpha, alpha, 1)
+    blend[:, :, -1:] = alpha * opaque
+    return np.rint(blend)

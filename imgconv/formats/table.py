@@ -1,0 +1,154 @@
+"""The one table of formats: how each is recognised, who owns it, and what it holds."""
+
+import os
+import re
+from importlib import import_module
+from typing import IO, NamedTuple
+
+from imgconv.errors import FileError, ImgconvError, quoted, suggest
+from imgconv.formats.source import Source
+from imgconv.image import Frame, Image
+from imgconv.words import canonical
+
+
+class Encoding(NamedTuple):
+    """What the user asked of an encoder."""
+
+    quality: int | None = None
+    lossless: bool = False
+    small: bool = False
+
+    @property
+    def lossy_quality(self) -> int:
+        return self.quality or 92
+
+    def without_loss(self, image: Image, format: str) -> bool:
+        """A lossless source stays lossless in its own format, unless a quality is asked for."""
+        inherited = image.metadata.format == format and image.metadata.lossless and self.quality is None
+        return self.lossless or inherited
+
+
+class Format(NamedTuple):
+    """A format. Its module has `read(source, format)` and, if it has `depths`, `write(image, out, format, encoding)`.
+
+    `holds` names what a written file keeps: gray, rgb, cmyk, alpha, extras (channels), frames, pages (frames of unlike
+    sizes), icc, exif, xmp, cicp; or `numbers`, for the exact values.
+    """
+
+    name: str
+    suffixes: str
+    module: str
+    magic: bytes = b""
+    depths: str = ""
+    holds: str = ""
+    max_side: int = 2**31 - 1
+
+    @property
+    def suffix(self) -> str:
+        return self.suffixes.split()[0]
+
+    @property
+    def label(self) -> str:
+        return self.name.upper()
+
+    def has(self, feature: str) -> bool:
+        return feature in self.holds.split()
+
+    def write(self, image: Image, out: IO[bytes], encoding: Encoding) -> None:
+        import_module(f"imgconv.formats.{self.module}").write(image, out, self, encoding)
+
+
+_ALL = "icc exif xmp"
+FORMATS = (
+    Format("jpeg", "jpg jpeg jpe jfif mpo", "jpeg", rb"\xff\xd8\xff", "8", f"gray rgb cmyk {_ALL}", 65500),
+    Format("png", "png apng", "png", rb"\x89PNG", "8 16", f"gray rgb alpha frames cicp {_ALL}"),
+    Format("npy", "npy", "npy", rb"\x93NUMPY", "any", "numbers"),
+    Format(
+        "tiff",
+        "tif tiff btf",
+        "tiff",
+        rb"II[*+]\0|MM\0[*+]|IIR[OS]\x08\0|MMOR\0|IIU\0|FUJIFILMCCD|....ftypcrx ",
+        "8 16 float any",
+        f"gray rgb cmyk alpha extras frames pages {_ALL}",
+    ),
+    Format("gif", "gif", "pillow", rb"GIF8[79]a", "8", "gray rgb alpha frames", 65535),
+    Format("webp", "webp", "pillow", rb"RIFF....WEBP", "8", f"rgb alpha frames {_ALL}", 16383),
+    Format(
+        "avif",
+        "avif avifs",
+        "heif",
+        rb"....ftyp(....){0,8}?avi[fs]",
+        "8 16",
+        f"gray rgb alpha frames cicp {_ALL}",
+        32768,
+    ),
+    Format("heic", "heic heif hif", "heif", rb"....ftyp(he[iv][cxms]|m[is]f1)"),
+    Format("jxl", "jxl", "jxl", rb"\xff\x0a|\0\0\0\x0cJXL ", "8 16 float", f"gray rgb alpha frames {_ALL}"),
+    Format("jp2", "jp2 jpx jpf", "jpeg2000", rb"\0\0\0\x0cjP  ", "8 16", "gray rgb alpha icc"),
+    Format("j2k", "j2k j2c jpc", "jpeg2000", rb"\xff\x4f\xff\x51", "8 16", "gray rgb alpha"),
+    Format("pnm", "pnm", "netpbm", rb"P[1-6]\s+(#[^\n]*\n\s*)*\d+\s", "8 16", "gray rgb"),
+    Format("ppm", "ppm", "netpbm", b"", "8 16", "rgb"),
+    Format("pgm", "pgm", "netpbm", b"", "8 16", "gray"),
+    Format("pbm", "pbm", "netpbm"),
+    Format("pam", "pam", "netpbm", rb"P7\s+[#A-Z]", "8 16", "gray rgb alpha"),
+    Format("pfm", "pfm", "netpbm", rb"P[Ff]\s+\d+\s", "float", "gray rgb"),
+    Format("qoi", "qoi", "qoi", rb"qoif", "8", "rgb alpha"),
+    Format("fits", "fits fit fts", "fits", rb"SIMPLE  ="),
+    Format("bmp", "bmp dib", "pillow", b"", "8", "gray rgb alpha"),
+    Format("tga", "tga", "pillow", b"", "8", "gray rgb alpha", 65535),
+    Format("ico", "ico", "pillow", b"", "8", "rgb alpha", 256),
+    Format("pcx", "pcx", "pillow", b"", "8", "gray rgb", 65535),
+    Format("sgi", "sgi rgb rgba bw", "pillow", b"", "8", "rgb alpha", 65535),
+    Format("dds", "dds", "pillow", b"", "8", "gray rgb alpha"),
+    Format("picture", "psd cur icns ras xbm xpm", "pillow", rb"/\* XPM|#define \w+_width"),
+    Format("txt", "txt", "matrix", b"", "any", "numbers"),
+    Format("csv", "csv", "matrix", b"", "any", "numbers"),
+    Format("json", "json", "matrix", b"", "any", "numbers"),
+)
+BY_NAME = {format.name: format for format in FORMATS}
+BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes.split()}
+
+
+def suffix_of(path: str) -> str:
+    return os.path.splitext(path)[1][1:].lower()
+
+
+def is_text(format: Format) -> bool:
+    return format.module == "matrix"
+
+
+def writable(name: str) -> Format:
+    """Find the format to write, by name or suffix."""
+    format = BY_SUFFIX.get(canonical(name).lstrip("."))
+    names = [each.suffix for each in FORMATS if each.depths]
+    if format is None:
+        hint = suggest(canonical(name), names, f"Use one of {', '.join(names)}.")
+        raise ImgconvError(f"there is no format {quoted(name)} to write. {hint}")
+    if not format.depths:
+        raise ImgconvError(f"{name.upper()} can be read but not written. Write png, tif or avif.")
+    return format
+
+
+def recognise(source: Source) -> Format:
+    """Tell the format from the content."""
+    head = source.data[:4096]
+    for format in FORMATS:
+        if format.magic and re.match(format.magic, head, re.DOTALL):
+            return format
+    return BY_NAME["picture" if re.search(rb"[\0-\x08\x0e-\x19\x1b-\x1f]", head) else "txt"]
+
+
+def read(source: Source, frames: bool = False) -> Image:
+    """Read an image's header. Pixels are decoded when a frame is asked for them."""
+    if not len(source.data):
+        raise FileError(f"{source.name}: it is empty. Expected a picture, a .npy array or a text matrix.")
+    format = recognise(source)
+    with source.decoding(format.label):
+        module = import_module(f"imgconv.formats.{format.module}")
+        image: Image = module.read(source, frames if format.has("numbers") else format)
+
+    def guarded(frame: Frame) -> Frame:
+        guard = source.decoding(BY_NAME.get(image.metadata.format or "", format).label)
+        return frame._replace(read=guard(frame.read), delay=frame.delay and guard(frame.delay))
+
+    return image.each(guarded)
