@@ -1,0 +1,1 @@
+"""Numbers to something to look at: tables, previews, sheets, animations and the explorer page."""

@@ -1,0 +1,115 @@
+"""The working behind one output cell, as grids and a sentence. Traces and animations both show these."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from imgconv.explanation import Moment, Probe, Term
+from imgconv.steps.network import Dense
+from imgconv.steps.pool import Pool
+from imgconv.views.grid import Grid, scale_of
+from imgconv.window import Box
+from imgconv.words import brief, counted
+
+
+class Scene(NamedTuple):
+    heading: str
+    grids: list[Grid]
+    sentence: str
+    seconds: float = 0
+
+
+def _plus(number: float) -> str:
+    return f" {'-' if number < 0 else '+'} {brief(abs(number), 6)}" if number else ""
+
+
+def padded_bounds(probe: Probe) -> Box:
+    """Return the whole input, with the padding that any window reaches."""
+    layer = probe.layer
+    span = layer.window.span(Box(0, layer.after.height, 0, layer.after.width))
+    return Box(
+        min(span.top, 0), max(span.bottom, layer.before.height), min(span.left, 0), max(span.right, layer.before.width)
+    )
+
+
+def input_grid(probe: Probe, moment: Moment, term: Term, box: Box) -> Grid:
+    """Show a box of the input with the window lit up."""
+    rows, columns = np.arange(box.top, box.bottom), np.arange(box.left, box.right)
+    values, real = probe.padded(box)[:, :, term.channel], probe.real(rows, columns)
+    lit = np.outer(np.isin(rows, moment.rows), np.isin(columns, moment.columns))
+    before = probe.layer.before
+    title = "input" if before.channels == 1 else f"input {before.channel_names()[term.channel]}"
+    if box != padded_bounds(probe):
+        title += f" from {box.left},{box.top}"
+    return Grid(title, values, scale_of(values[real]), lit, ~real)
+
+
+def window_grids(probe: Probe, moment: Moment, term: Term) -> list[Grid]:
+    """Show the kernel and the products; or, for pooling, the window with its winner lit."""
+    if term.weights is not None:
+        scale = scale_of(np.append(term.weights, 0))
+        return [Grid("× kernel", term.weights, scale), Grid("= products", term.products)]
+    step = probe.layer.step
+    won = None
+    if isinstance(step, Pool) and step.mode in ("max", "min") and moment.lead:
+        won = np.outer(moment.rows == moment.lead[1], moment.columns == moment.lead[0])
+    return [Grid("window", term.inputs, lit=won, padding=~probe.real(moment.rows, moment.columns))]
+
+
+def _listed(numbers: list[float], joint: str) -> str:
+    return joint.join(brief(number) for number in numbers).replace("+ -", "- ")
+
+
+def _pooled(step: Pool, probe: Probe, moment: Moment) -> str:
+    cells = moment.terms[0].inputs[probe.real(moment.rows, moment.columns)]
+    listed = _listed(cells.tolist(), ", ") if cells.size <= 9 else counted(cells.size, "value")
+    words = f"{step.mode}({listed}) = {brief(moment.values[moment.channel], 6)}"
+    if step.mode in ("max", "min") and moment.lead:
+        words += f"; the cell at {moment.lead[0]},{moment.lead[1]} won"
+    return words
+
+
+def _summed(terms: list[Term], divisor: float, offset: float) -> str:
+    products = np.concatenate([np.where(term.weights != 0, term.products, 0).ravel() for term in terms])
+    used = products[products != 0].tolist()
+    if len(used) <= 9 and len(terms) == 1:
+        words = _listed(used, " + ") or "0"
+    else:
+        channels = f" over {len(terms)} channels" * (len(terms) > 1)
+        words = f"{brief(products.sum(), 6)} (the sum of {counted(products.size, 'product')}{channels})"
+    if divisor != 1:
+        words = f"({words})" if 1 < len(used) <= 9 and len(terms) == 1 else words
+        words += f" ÷ {brief(divisor, 6)}"
+    return words + _plus(offset)
+
+
+def sentence(probe: Probe, moment: Moment) -> str:
+    """Spell out the arithmetic. The value at its end is the engine's."""
+    step, recipe, terms = probe.layer.step, probe.recipe, moment.terms
+    value = brief(moment.values[moment.channel], 6)
+    weighted = ", with alpha taken into account" * probe.layer.before.alpha
+    if isinstance(step, Pool):
+        return _pooled(step, probe, moment) + weighted
+    if isinstance(step, Dense):
+        return f"{_summed(terms, 1, 0 if step.bias is None else float(step.bias[moment.channel]))} = {value}"
+    if recipe is None:
+        inputs = [number for term in terms for number in term.inputs.ravel()[:5].tolist()]
+        name, *numbers = step.title.split()
+        if name == "scale":
+            return f"{brief(inputs[0], 6)} × {numbers[0]}{_plus(float((*numbers, '0')[1]))} = {value}"
+        if name == "softmax":
+            score = probe.input(Box.cell(moment.x, moment.y))[0, 0, moment.channel]
+            return f"exp({brief(score, 6)}) ÷ the sum of exp of all scores = {value}"
+        return f"{name}({_listed(inputs[:4], ', ')}) = {value}"
+    if recipe.chosen is not None and terms[0].channel % probe.layer.before.map_channels not in recipe.chosen:
+        return f"this channel passes through: {value}"
+    sums = [
+        _summed([term for term in terms if term.kernel == kernel], recipe.divisors[kernel], recipe.offsets[kernel])
+        for kernel in sorted({term.kernel for term in terms})
+    ]
+    words = sums[0]
+    if recipe.combine:
+        words = f"{recipe.combine}({', '.join(sums) if len(sums) <= 3 else counted(len(sums), 'map')})"
+        words += _plus(recipe.final_offset)
+    remarks = weighted + ", in linear light" * recipe.linear + ", with NaN left out" * recipe.ignore_nan
+    return f"{words}{remarks} {'gives' if remarks else '='} {value}"
