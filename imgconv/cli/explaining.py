@@ -1,0 +1,148 @@
+"""The ways in which `explain` shows a chain."""
+
+import json as json_module
+import math
+import os
+import sys
+import time
+from typing import Any
+
+from imgconv import explanation
+from imgconv.cli import messages, writing
+from imgconv.cli.inputs import STANDARD, Guard, Reading, label
+from imgconv.errors import ImgconvError
+from imgconv.export import Saving
+from imgconv.formats import table
+from imgconv.grammar import Chain
+from imgconv.image import Image
+from imgconv.layout import UINT8, Layout
+from imgconv.steps.channels import Gray
+from imgconv.steps.convolve import Convolve
+from imgconv.window import Box
+
+
+class Lesson:
+    """A chain with its input: an image, or only a size."""
+
+    def __init__(
+        self, chain: Chain, path: str | None, size: tuple[int, ...] | None, reading: Reading, voice: messages.Voice
+    ) -> None:
+        self.steps, self.path, self.voice = (Gray(),) * reading.gray + chain.steps, path or STANDARD, voice
+        self.guard = Guard([self.path, *chain.files])
+        self.image: Image | None = None
+        if size and path:
+            raise ImgconvError("--input-size stands in for an image. Give one or the other.")
+        if size:
+            first = self.steps[0]
+            wanted = (
+                len(first.bank.kernels[0].weights) if isinstance(first, Convolve) and first.bank.sums_channels else 1
+            )
+            layout = Layout.of((size[1], size[0], (*size, wanted)[2]), UINT8)
+        elif not path and messages.is_terminal(sys.stdin):
+            raise ImgconvError("no image was given. Name a file, or give a size such as --input-size 224x224x3.")
+        else:
+            self.image = reading.stored(self.path)
+            reading.through(self.path, self.image, chain.steps)
+            layout = self.image.layout
+        self.layers = explanation.layers(layout, self.steps)
+
+    def give(
+        self,
+        at: tuple[int, int] | None = None,
+        channel: int | None = None,
+        play: bool = False,
+        output: str | None = None,
+        json: bool = False,
+    ) -> None:
+        if self.image is None and (play or output is not None):
+            raise ImgconvError("--play and -o show values, so they need an image. Name one in place of --input-size.")
+        channels = self.layers[-1].after.channels
+        if channel is not None and channel >= channels:
+            raise ImgconvError(f"--channel {channel}: the result has only channels 0 to {channels - 1}.")
+        if at:
+            explanation.source_region(self.layers, *at)
+        if output is not None:
+            self._write(output)
+        if play:
+            self._play()
+        if json:
+            print(json_module.dumps(self._record(at)))
+        elif at or not (play or output):
+            self._print(at, channel)
+
+    def _probes(self, settle: bool = False) -> list[explanation.Probe]:
+        assert self.image
+        if len(self.image.frames) > 1:
+            self.voice.note(f"this is the first of {len(self.image.frames)} frames.")
+        return explanation.probes(self.image.frames[0], self.steps, settle)
+
+    def _record(self, at: tuple[int, int] | None) -> dict[str, Any]:
+        steps = [
+            {
+                "step": layer.step.title,
+                "width": layer.after.width,
+                "height": layer.after.height,
+                "channels": layer.after.channels,
+                "weights": layer.step.weight_count,
+                "receptive_field": layer.field,
+            }
+            for layer in self.layers
+        ]
+        record: dict[str, Any] = {"steps": steps}
+        if at and self.image:
+            values = self._probes()[-1].output(Box.cell(*at))[0, 0].tolist()
+            record["value"] = [value if math.isfinite(value) else None for value in values]
+        if at:
+            box = explanation.source_region(self.layers, *at)
+            record["source"] = {"x": box.left, "y": box.top, "width": box.width, "height": box.height}
+        return record
+
+    def _print(self, at: tuple[int, int] | None, channel: int | None) -> None:
+        from imgconv.views import report, terminal
+
+        screen = self.voice.screen()
+        blocks = [report.sizes(self.layers, screen.width)]
+        if at:
+            moments = explanation.trace(self._probes(), *at, channel) if self.image else []
+            blocks.append(report.origin(at, moments, explanation.source_region(self.layers, *at)))
+            blocks.append(report.trace(moments, len(self.layers), screen))
+        self.voice.show(terminal.stacked(blocks))
+
+    def _write(self, target: str) -> None:
+        assert self.image
+        self.guard.check(target)
+        suffix = table.suffix_of(target)
+        if suffix in ("html", "htm"):
+            from imgconv.views import page
+
+            page.check_size(self.layers)
+            pieces = page.page(os.path.basename(label(self.path)), self._probes(settle=True), self.image.metadata.icc)
+            with writing.opened(target) as out:
+                out.writelines(pieces)
+        elif suffix in ("gif", "png", "apng", "webp"):
+            from imgconv.views import film, walk
+
+            walk.check_size(self.layers)
+            writing.write_named(
+                film.film(walk.scenes(self._probes(settle=True))), target, Saving(lossless=True), self.guard
+            )
+        else:
+            raise ImgconvError(f"-o {target}: explain writes an animation (.gif, .png, .webp) or a page (.html).")
+        self.voice.chat(f"wrote {target}")
+
+    def _play(self) -> None:
+        from rich.live import Live
+        from rich.text import Text
+
+        from imgconv.views import walk
+
+        walk.check_size(self.layers)
+        if not messages.is_terminal(sys.stdout):
+            raise ImgconvError("--play needs a terminal. To record the animation, write -o walk.gif.")
+        scenes, screen = walk.scenes(self._probes(settle=True)), self.voice.screen()
+        walk.check_screen(scenes, screen)
+        with Live(console=self.voice.console(), auto_refresh=False) as live:
+            messages.on_signal.append(live.stop)
+            for scene in scenes:
+                live.update(Text("\n").join(walk.on_screen(scene, screen)), refresh=True)
+                time.sleep(scene.seconds if scene is not scenes[-1] else 0)
