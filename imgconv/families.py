@@ -32,10 +32,10 @@ def _sides(value: str) -> tuple[int, int]:
     return height, width
 
 
-def _offsets(sigma: float) -> Array:
-    """Return the positions from -3 sigma to 3 sigma."""
-    check_side(6 * sigma)
-    radius = math.ceil(3 * sigma)
+def _offsets(sigma: float, sigmas: int = 3) -> Array:
+    """Return the positions within so many sigmas of the middle."""
+    check_side(2 * sigmas * sigma)
+    radius = math.ceil(sigmas * sigma)
     check_side(2 * radius + 1)
     return np.arange(-radius, radius + 1.0)
 
@@ -78,7 +78,7 @@ def _motion(length: int, angle: float = 0) -> Kernel:
 
 
 def _log(sigma: float) -> Kernel:
-    offsets = _offsets(sigma)
+    offsets = _offsets(sigma, 4)  # its tails fall more slowly than a Gaussian's
     bell = _bell(sigma, offsets)
     weights = bell * (offsets**2 + offsets[:, None] ** 2) / sigma**4
     return Kernel(weights - bell * weights.sum())  # in place of 2 / sigma**2, so that the cut-off kernel sums to 0

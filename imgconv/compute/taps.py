@@ -34,6 +34,7 @@ class Taps(Method):
             by_size.setdefault(abs(weights[y, x]), []).append((y, x))
         groups = []
         for _, cells in sorted(by_size.items(), reverse=True):
+            cells.sort(key=lambda cell: weights[cell] < 0)  # a negative factor would turn 0 into -0
             factor = weights[cells[0]]
             taps = [(y * window.y.dilation, x * window.x.dilation, bool(weights[y, x] != factor)) for y, x in cells]
             groups.append((self.values.dtype.type(factor), taps))

@@ -53,7 +53,7 @@ class Store(Step):
         if rescales or (dtype.kind == "f" and target.whole):
             dtype = FLOAT64 if target.whole and target.high > 2**24 else values.float_type(floats)
         # 2**63 - 1 is no float, and the float next to it would overflow.
-        top = np.nextafter(float(target.high), 0) if target.high > 2**53 and dtype.kind == "f" else target.high
+        top = np.nextafter(float(target.high), 0) if 2**53 < target.high < np.inf and dtype.kind == "f" else target.high
         low, high = dtype.type(max(target.low, stored(dtype).low)), dtype.type(min(top, stored(dtype).high))
         alphas = (..., slice(before.map_channels - 1, None, before.map_channels))
 

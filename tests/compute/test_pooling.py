@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+import reference
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import ndimage
+
+import imgconv
+from imgconv.compute import pooling
+
+MODES = pytest.mark.parametrize("mode", ["max", "mean", "sum", "min", "median"])
+
+
+@MODES
+@settings(max_examples=150)
+@given(
+    seed=st.integers(0, 999),
+    shape=st.tuples(st.integers(1, 24), st.integers(1, 20), st.integers(1, 3)),
+    size=st.tuples(st.integers(1, 11), st.integers(1, 11)),
+    stride=st.tuples(st.integers(1, 5), st.integers(1, 12)),
+    padding=st.integers(0, 3),
+    keep=st.booleans(),
+    dtype=st.sampled_from(["uint8", "int16", "uint16", "int32", "float32", "float64"]),
+    nan=st.sampled_from([None, "spread", "ignore"]),
+    tile_bytes=st.sampled_from([1, 400, 2**20]),
+)
+def test_agrees_with_plain_loops(engine, mode, seed, shape, size, stride, padding, keep, dtype, nan, tile_bytes):
+    rng = np.random.default_rng(seed)
+    image = rng.integers(-40_000, 40_000, shape).astype(dtype)
+    if nan and image.dtype.kind == "f":
+        image[rng.random(shape) < 0.1] = np.nan
+    padding = min(padding, min(size) - 1)
+    expected = reference.pool(image, size, stride, mode, padding, keep, nan == "ignore")
+    options = {"size": size, "stride": stride, "mode": mode, "padding": padding, "nan": nan}
+    engine(tile_bytes=tile_bytes)
+    if expected is None:
+        with pytest.raises(imgconv.ImgconvError, match="no whole"):
+            imgconv.pool(image, partial="drop", **options)
+    else:
+        result = imgconv.pool(image, partial="keep" if keep else "drop", **options)
+        assert_allclose(result, expected, rtol=1e-6 if dtype == "float32" else 1e-14)
+
+
+@pytest.mark.parametrize(("mode", "scipy"), [("max", ndimage.maximum_filter), ("median", ndimage.median_filter)])
+@pytest.mark.parametrize("size", [3, 5, 9, 21])
+def test_overlapping_windows_agree_with_scipy(rng, mode, scipy, size):
+    image, rim = rng.integers(0, 256, (90, 110), np.uint8), size // 2
+    assert_array_equal(imgconv.pool(image, size=size, stride=1, mode=mode), scipy(image, size)[rim:-rim, rim:-rim])
+
+
+@MODES
+@pytest.mark.parametrize("size", ["global", 10**9, (7, 60)])
+def test_tall_windows_are_reduced_in_chunks(engine, monkeypatch, rng, mode, size):
+    monkeypatch.setattr(pooling, "CHUNK_VALUES", 100)
+    image = rng.integers(0, 65536, (100, 30, 3), np.uint16)
+    engine(tile_bytes=1)
+    window = size if isinstance(size, tuple) else (30, 100)
+    assert_allclose(imgconv.pool(image, size=size, mode=mode), reference.pool(image, window, window, mode), rtol=1e-14)
+
+
+def test_picking_keeps_the_type_and_sums_do_not_overflow():
+    image = np.full((300, 300), 65535, np.uint16)
+    assert imgconv.pool(image).dtype == np.uint16
+    assert imgconv.pool(image, size="global", mode="sum").item() == 65535 * 90_000

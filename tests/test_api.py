@@ -1,0 +1,107 @@
+import io
+import os
+import pickle
+
+import numpy as np
+import pytest
+from harness import SAMPLES, by_pillow
+from numpy.testing import assert_array_equal
+from PIL import Image, ImageCms
+from threadpoolctl import threadpool_info
+
+import imgconv
+
+
+@pytest.mark.parametrize(
+    ("shape", "options", "expected"),
+    [
+        ((6,), {}, (6,)),
+        ((4, 6), {}, (4, 6)),
+        ((4, 6, 1), {}, (4, 6, 1)),
+        ((4, 6, 3), {"gray": True}, (4, 6)),
+        ((2, 4, 6), {"frames": True, "stride": 2}, (2, 2, 3)),
+        ((1, 4, 6, 5), {}, (1, 4, 6, 5)),
+    ],
+)
+def test_an_array_keeps_its_axes(shape, options, expected):
+    assert imgconv.apply(np.zeros(shape), "blur", **options).shape == expected
+
+
+def test_results_are_unclipped_unless_a_type_is_asked_for():
+    image = np.array([[0, 200, 0]], np.uint8)
+    assert imgconv.apply(image, "-1 2 0").tolist() == [[0, 400, -200]]
+    assert imgconv.apply(image, "-1 2 0", dtype=np.uint8).tolist() == [[0, 255, 0]]
+    assert [imgconv.apply(image.astype(each), "blur").dtype for each in ("u1", "f4", ">f8")] == ["f8", "f4", "f8"]
+    assert imgconv.apply([1e30, np.nan, -1e30], "1", dtype=np.int64).tolist() == [2**63 - 1024, 0, -(2**63)]
+
+
+@pytest.mark.parametrize("steps", ["relu", "apply identity", "pool --size 1", "scale 2", "abs | tanh", "gray", "apply '1' --linear"])
+def test_arguments_are_neither_changed_nor_shared(rng, steps):
+    image = rng.normal(size=(50, 50))
+    before = image.copy()
+    imgconv.run(image, steps)[:] = 0
+    assert_array_equal(image, before)
+
+
+def test_the_process_is_left_as_it_was(capfd, here):
+    def state():
+        return dict(os.environ), np.geterr(), Image.MAX_IMAGE_PIXELS, [pool["num_threads"] for pool in threadpool_info()]
+
+    before = state()
+    imgconv.save(imgconv.apply(np.ones((1500, 1500), np.float32), "gaussian:3"), "out.tif")
+    assert imgconv.load("out.tif").shape == (1500, 1500)
+    assert state() == before
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_pillow_image_comes_back_with_its_metadata():
+    picture = Image.open(SAMPLES / "photo.jpg")
+    picture.info |= {"icc_profile": ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes(), "dpi": (300, 300)}
+    result = imgconv.pool(picture)
+    assert (result.size, result.mode, result.info["dpi"]) == ((300, 200), "RGB", (150, 150))
+    assert result.info["icc_profile"] == picture.info["icc_profile"]
+
+
+def test_load_apply_save_equals_the_command(cli, photo):
+    imgconv.save(imgconv.apply(imgconv.load(photo), "sharpen"), out := io.BytesIO(), format="jpg")
+    assert out.getvalue() == cli("apply", "sharpen", photo, "-f", "jpg").output
+
+
+def test_four_channels_of_an_array_are_alpha_only_where_nothing_else_fits(here, rng):
+    pixels = rng.integers(0, 256, (4, 4, 4), np.uint8)
+    imgconv.save(pixels, "a.png")
+    imgconv.save(pixels, "a.tif")
+    assert_array_equal(by_pillow("a.png"), pixels)
+    assert not imgconv.load("a.tif").layout.alpha
+
+
+def test_a_fit_survives_pickling(rng):
+    image = rng.normal(size=(20, 20))
+    fit = imgconv.learn(image, imgconv.apply(image, "emboss"))
+    copy = pickle.loads(pickle.dumps(fit))
+    assert (copy, copy.used) == (fit, 324)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: imgconv.apply([[1, 2], [3]], "blur"),
+        lambda: imgconv.apply(np.zeros((0, 3)), "blur"),
+        lambda: imgconv.apply(np.zeros((3, 3), complex), "blur"),
+        lambda: imgconv.apply(None, "blur"),
+        lambda: imgconv.apply([1], None),
+        lambda: imgconv.apply([1], [[1, 2], [3]]),
+        lambda: imgconv.apply([1], "blur", strides=2),
+        lambda: imgconv.apply([1], "blur", stride=1.5),
+        lambda: imgconv.apply([1], "blur", divisor=[1]),
+        lambda: imgconv.apply([1], "blur", dtype="text"),
+        lambda: imgconv.pool([1], mode=3),
+        lambda: imgconv.run([1], "relu", size=2),
+        lambda: imgconv.load("missing.png"),
+        lambda: imgconv.save([[1]], "missing/folder.png"),
+        lambda: imgconv.Kernel([[1]], divisor=0),
+    ],
+)
+def test_misuse_raises_our_error(here, call):
+    with pytest.raises(imgconv.ImgconvError):
+        call()
