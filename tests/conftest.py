@@ -10,7 +10,9 @@ from hypothesis import HealthCheck, settings
 from imgconv.compute import correlate, strips
 from imgconv.steps import plan
 
-settings.register_profile("quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("quick")
 
 

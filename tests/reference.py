@@ -61,7 +61,10 @@ def _starts(length, size, stride, padding, keep):
 
 def pool(image, size, stride, mode, padding=0, keep=True, ignore_nan=False):
     height, width, channels = image.shape
-    rows, columns = _starts(height, size[1], stride[1], padding, keep), _starts(width, size[0], stride[0], padding, keep)
+    rows, columns = (
+        _starts(height, size[1], stride[1], padding, keep),
+        _starts(width, size[0], stride[0], padding, keep),
+    )
     result = np.zeros((len(rows), len(columns), channels))
     for row, column, channel in np.ndindex(result.shape):
         y, x = rows[row], columns[column]

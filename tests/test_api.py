@@ -35,7 +35,9 @@ def test_results_are_unclipped_unless_a_type_is_asked_for():
     assert imgconv.apply([1e30, np.nan, -1e30], "1", dtype=np.int64).tolist() == [2**63 - 1024, 0, -(2**63)]
 
 
-@pytest.mark.parametrize("steps", ["relu", "apply identity", "pool --size 1", "scale 2", "abs | tanh", "gray", "apply '1' --linear"])
+@pytest.mark.parametrize(
+    "steps", ["relu", "apply identity", "pool --size 1", "scale 2", "abs | tanh", "gray", "apply '1' --linear"]
+)
 def test_arguments_are_neither_changed_nor_shared(rng, steps):
     image = rng.normal(size=(50, 50))
     before = image.copy()
@@ -45,7 +47,12 @@ def test_arguments_are_neither_changed_nor_shared(rng, steps):
 
 def test_the_process_is_left_as_it_was(capfd, here):
     def state():
-        return dict(os.environ), np.geterr(), Image.MAX_IMAGE_PIXELS, [pool["num_threads"] for pool in threadpool_info()]
+        return (
+            dict(os.environ),
+            np.geterr(),
+            Image.MAX_IMAGE_PIXELS,
+            [pool["num_threads"] for pool in threadpool_info()],
+        )
 
     before = state()
     imgconv.save(imgconv.apply(np.ones((1500, 1500), np.float32), "gaussian:3"), "out.tif")
@@ -56,7 +63,10 @@ def test_the_process_is_left_as_it_was(capfd, here):
 
 def test_a_pillow_image_comes_back_with_its_metadata():
     picture = Image.open(SAMPLES / "photo.jpg")
-    picture.info |= {"icc_profile": ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes(), "dpi": (300, 300)}
+    picture.info |= {
+        "icc_profile": ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes(),
+        "dpi": (300, 300),
+    }
     result = imgconv.pool(picture)
     assert (result.size, result.mode, result.info["dpi"]) == ((300, 200), "RGB", (150, 150))
     assert result.info["icc_profile"] == picture.info["icc_profile"]

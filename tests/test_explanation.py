@@ -25,7 +25,9 @@ pools = st.builds(
 
 
 def test_sizes_and_fields_of_alexnets_first_layers():
-    chain = "apply box:11 --stride 4 --padding valid | pool --size 3 --stride 2 | apply box:5 | pool --size 3 --stride 2"
+    chain = (
+        "apply box:11 --stride 4 --padding valid | pool --size 3 --stride 2 | apply box:5 | pool --size 3 --stride 2"
+    )
     layers = explanation.layers(Layout.of((227, 227, 3), "uint8"), grammar.parse(chain).steps)
     assert [(layer.after.width, layer.field[0]) for layer in layers] == [(55, 11), (27, 19), (27, 51), (13, 67)]
 
@@ -51,7 +53,9 @@ def test_pixels_outside_the_source_region_have_no_say(steps, seed):
 @settings(max_examples=300)
 @given(st.integers(1, 30), st.integers(1, 6), st.integers(1, 5), st.integers(1, 2), st.integers(0, 2), st.booleans())
 def test_every_formula_is_true_arithmetic(length, size, stride, dilation, padding, partial):
-    axis = Axis(length, size, stride, 1 if partial else dilation, min(padding, size - 1), min(padding, size - 1), partial)
+    axis = Axis(
+        length, size, stride, 1 if partial else dilation, min(padding, size - 1), min(padding, size - 1), partial
+    )
     assume(axis.outputs >= 1 and "covers" not in axis.formula())
     left, right = axis.formula().replace("×", "*").split(" = ")
     assert eval(left, {"floor": np.floor, "ceil": np.ceil}) == int(right) == axis.outputs

@@ -35,10 +35,14 @@ def test_agrees_with_opencv(method, channels):
 
 def test_the_dot_product_is_exact(rng):
     image, template = rng.integers(0, 65536, (90, 80), np.uint16), rng.integers(0, 65536, (20, 24), np.uint16)
-    assert_array_equal(scores(image, template, "dot"), signal.correlate2d(image.astype(np.int64), template.astype(np.int64), "valid"))
+    assert_array_equal(
+        scores(image, template, "dot"), signal.correlate2d(image.astype(np.int64), template.astype(np.int64), "valid")
+    )
 
 
-@pytest.mark.parametrize(("dtype", "level"), [("uint8", 254), ("uint16", 65534), ("float32", 1e6), ("float64", 1e9), ("int32", 2e9)])
+@pytest.mark.parametrize(
+    ("dtype", "level"), [("uint8", 254), ("uint16", 65534), ("float32", 1e6), ("float64", 1e9), ("int32", 2e9)]
+)
 def test_nearly_flat_regions_score_right(rng, dtype, level):
     image = np.full((200, 200), level, dtype)
     image[120, 130] += 1
@@ -47,7 +51,9 @@ def test_nearly_flat_regions_score_right(rng, dtype, level):
     result = scores(image, template)
     assert np.abs(result).max() <= 1
     assert not result[30:100, 30:100].any()
-    assert result[110, 125] == pytest.approx(np.corrcoef(template.ravel(), image[110:126, 125:141].ravel())[0, 1], abs=1e-4)
+    assert result[110, 125] == pytest.approx(
+        np.corrcoef(template.ravel(), image[110:126, 125:141].ravel())[0, 1], abs=1e-4
+    )
 
 
 def test_three_copies_give_three_hits_in_reading_order(rng):

@@ -95,9 +95,10 @@ def _single(first: int, body: str) -> Array:
     ]
     if ";" not in body and len(lines) > 1:
         counts = {len(cells.split_loosely(line.strip(" ,"))) for _, line in lines}
-        cell = max(map(len, lines[0][1].split())) + 3
-        wrapped = all(_PRINT_WIDTH - cell <= len(line) <= _PRINT_WIDTH + 5 for _, line in lines[:-1])
+        cell = len(lines[0][1]) // max(counts) + 4
         listed = all(line.rstrip().endswith(",") for _, line in lines[:-1])
+        shortest = _PRINT_WIDTH - cell - len("tensor([") * listed
+        wrapped = all(shortest <= len(line) <= _PRINT_WIDTH + 5 for _, line in lines[:-1])
         if wrapped and len(counts) == 1 and not listed:
             raise ImgconvError(f"line {first}: these lines could be rows, or one wrapped row. End each row with ';'.")
         if wrapped or (listed and counts == {1}):

@@ -61,6 +61,16 @@ class _Directory:
                 self.data[start : None if at_end else start + length] = b"" if at_end else bytes(length)
 
 
+def multi_picture_views(index: bytes) -> list[tuple[int, ...]]:
+    """Return the size and offset of each picture that an MPO's index lists."""
+    try:
+        tags = _Directory(bytearray(index))
+        start, count = tags.get(0xB002)[0], tags.get(0xB001)[0]
+        return list(struct.iter_unpack(tags.order + "4xII4x", index[start : start + 16 * count]))
+    except struct.error:
+        return []
+
+
 def upright(frames: Iterable[Frame], metadata: Metadata, turned: int | None = None) -> Image:
     """Turn frames by their orientation tag, and reset it. `turned` overrides the tag; 1 if a codec has done it."""
     orientation, dpi = 0, metadata.dpi

@@ -41,8 +41,9 @@ def _read_heic(source: Source) -> Image:
     layout = Layout.of((*main.size[::-1], channels), holding(top), alpha=main.has_alpha)
 
     def decode() -> Array:
-        pixels = rescaled(with_channels(np.asarray(main))[:, : layout.width], top)
-        return unassociated(pixels.copy(), layout.opaque or 1) if main.premultiplied_alpha else pixels
+        # The copy matters: pi-heif frees its buffer with the file, even while an array still views it.
+        pixels = rescaled(with_channels(np.asarray(main))[:, : layout.width].copy(), top)
+        return unassociated(pixels, layout.opaque or 1) if main.premultiplied_alpha else pixels
 
     metadata = Metadata(icc=info.get("icc_profile"), exif=info.get("exif"), xmp=info.get("xmp"))
     return exif.upright([Frame.lazy(layout, decode)], metadata, turned=1)  # libheif has turned it

@@ -78,8 +78,18 @@ def _captions(segments: list[tuple[int, int, bytes]]) -> bytes:
     return kept
 
 
+def _require_all_views(source: Source, segments: list[tuple[int, int, bytes]]) -> None:
+    """Refuse an MPO that ends inside a further view. Editors drop those and keep the index, which is no cut."""
+    for marker, place, content in segments:
+        if marker == _APP2 and content.startswith(b"MPF\0"):
+            for size, offset in exif.multi_picture_views(content[4:]):
+                if offset and source.data[place + 8 + offset : place + 10 + offset] == b"\xff\xd8":
+                    source.require(place + 8 + offset + size)
+
+
 def read(source: Source, format: Format) -> Image:
     segments = list(_segments(source.data))
+    _require_all_views(source, segments)
 
     def tagged(marker: int, prefix: bytes) -> list[bytes]:
         return [

@@ -50,7 +50,7 @@ def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> N
         without_lone_channel(image.frames[0].pixels()),
         None if lossless else round(20 + 0.28 * encoding.lossy_quality),  # in decibels; 92 is 46, like JPEG's 92
         codecformat=format.name,
-        colorspace="srgb" if image.layout.model == "rgb" else "gray",
+        colorspace="SRGB" if image.layout.model == "rgb" else "GRAY",
         planar=False,
         reversible=lossless,
         numthreads=thread_count(),

@@ -1,14 +1,13 @@
 """The calls of libjxl that imagecodecs, which ships the library, does not wrap: headers, profiles and timing."""
 
 import ctypes
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from ctypes import byref, c_float, c_int32, c_size_t, c_uint32, c_void_p
 from functools import cache
+from importlib import import_module
 from typing import Any, NamedTuple
 
-import imagecodecs
 import numpy as np
 
 from imgconv.errors import FileError
@@ -47,7 +46,7 @@ class Header(NamedTuple):
 @cache
 def _library() -> Any:
     # Looking a symbol up in an extension module also searches the libraries that it links to.
-    library = ctypes.CDLL(sys.modules[imagecodecs.jpegxl_decode.__module__].__file__)
+    library = ctypes.CDLL(import_module("imagecodecs._jpegxl").__file__)
     if not hasattr(library, "JxlDecoderCreate"):
         raise FileError("this build of imagecodecs hides libjxl, so JPEG XL is not available. Convert it with djxl.")
     for name in (

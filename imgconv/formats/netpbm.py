@@ -29,7 +29,7 @@ def read(source: Source, format: Format) -> Image:
         with codec_log("netpbmfile"):
             samples = file.asarray().reshape(shape)
         if name == "pfm":
-            return samples
+            return samples[::-1]  # the first row is the bottom one
         if name == "pbm":  # 1 is ink
             return (samples == 0).view(UINT8) * np.uint8(255)
         return rescaled(samples.view(UINT8) if samples.dtype.kind == "b" else samples, file.maxval)

@@ -113,7 +113,8 @@ class _Page:
         samples = samples.view(UINT8) if samples.dtype.kind == "b" else samples
         reorders = self.alpha not in (None, samples.shape[2] - 1)
         scales = samples.dtype.kind == "u" and self.top < 65535 and self.top != 255
-        if not (kind in (_WHITE_IS_ZERO, _PALETTE) or self.plain_ycbcr or self.associated or reorders or scales):
+        inverts = kind == _WHITE_IS_ZERO and layout.white  # measurements have no white, and stay as they are
+        if not (inverts or kind == _PALETTE or self.plain_ycbcr or self.associated or reorders or scales):
             return samples
         result = allocate(layout.shape, layout.dtype)
         for row in range(0, layout.height, 64):
@@ -125,8 +126,8 @@ class _Page:
                 strip = np.dstack([self.palette[strip[:, :, 0]], rest])
             elif scales:
                 strip = rescaled(strip, self.top)
-            if kind == _WHITE_IS_ZERO:
-                strip[:, :, 0] = 1 - strip[:, :, 0] if strip.dtype.kind == "f" else ~strip[:, :, 0]
+            if inverts:
+                strip[:, :, 0] = ~strip[:, :, 0]
             if self.plain_ycbcr:
                 strip[:, :, :3] = _from_ycbcr(strip[:, :, :3], full_scale(layout.dtype))
             result[row : row + 64] = unassociated(strip, layout.opaque or 1) if self.associated else strip

@@ -6,7 +6,10 @@ import imgconv
 from imgconv.image import Image
 
 STEPS = [
-    *(f"apply {kernel}" for kernel in ("blur", "sharpen", "gaussian:3", "sobel", "blur,emboss", "random:21", "disk:25")),
+    *(
+        f"apply {kernel}"
+        for kernel in ("blur", "sharpen", "gaussian:3", "sobel", "blur,emboss", "random:21", "disk:25")
+    ),
     "apply blur --border zero",
     "apply blur --padding full --stride 2",
     "apply sharpen --alpha weight",
@@ -59,7 +62,11 @@ def test_an_opaque_image_gives_the_colours_that_it_gives_without_alpha(rgba, ste
     rgba[:, :, 3] = 255
     result = through(rgba, steps)
     assert (result[..., -1] == 255).all()
-    assert_allclose(result[..., :-1].ravel(), imgconv.run(rgba[:, :, :3], steps.replace("channels ra", "channels r")).ravel(), atol=1e-9)
+    assert_allclose(
+        result[..., :-1].ravel(),
+        imgconv.run(rgba[:, :, :3], steps.replace("channels ra", "channels r")).ravel(),
+        atol=1e-9,
+    )
 
 
 @pytest.mark.parametrize(

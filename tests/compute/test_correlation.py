@@ -52,7 +52,9 @@ def suited(method, rng, shape, whole=True):
     tile_bytes=st.sampled_from([1, 300, 2**20]),
     threads=st.integers(1, 3),
 )
-def test_every_method_agrees_with_plain_loops(engine, method, seed, shape, size, dtype, whole, options, tile_bytes, threads):
+def test_every_method_agrees_with_plain_loops(
+    engine, method, seed, shape, size, dtype, whole, options, tile_bytes, threads
+):
     rng = np.random.default_rng(seed)
     image, weights = noise(rng, shape, dtype), suited(method, rng, size, whole)
     expected = reference.correlate(image, weights, **options)
@@ -143,7 +145,11 @@ def test_whole_numbers_stored_as_floats_stay_whole(engine, rng, method):
 
 @pytest.mark.parametrize("method", correlate.METHODS, ids=lambda method: method.__name__)
 def test_banks_agree_with_their_kernels_one_by_one(engine, rng, method):
-    image, plain, summed = noise(rng, (30, 25, 3), "uint8"), rng.integers(-5, 6, (4, 3, 5)), rng.integers(-5, 6, (4, 3, 3, 2))
+    image, plain, summed = (
+        noise(rng, (30, 25, 3), "uint8"),
+        rng.integers(-5, 6, (4, 3, 5)),
+        rng.integers(-5, 6, (4, 3, 3, 2)),
+    )
     engine(method, 4000)
     expected = np.dstack([reference.correlate(image, each, stride=(2, 1)) for each in plain])
     assert_array_equal(imgconv.apply(image, plain, stride=(2, 1)), expected)
@@ -151,7 +157,9 @@ def test_banks_agree_with_their_kernels_one_by_one(engine, rng, method):
     assert_array_equal(imgconv.apply(image, summed), np.dstack(maps))
 
 
-@pytest.mark.parametrize("name", ["gaussian:2", "log:2", "dog:1:2", "unsharp:2", "gabor:3:angle=30", "disk:9", "motion:9:angle=20"])
+@pytest.mark.parametrize(
+    "name", ["gaussian:2", "log:2", "dog:1:2", "unsharp:2", "gabor:3:angle=30", "disk:9", "motion:9:angle=20"]
+)
 def test_low_rank_kernels_lose_nothing_to_factoring(engine, rng, name):
     image, (kernel,) = noise(rng, (70, 60), "uint16"), imgconv.catalog.find(name).kernels
     engine(Separable)
@@ -162,7 +170,10 @@ def test_low_rank_kernels_lose_nothing_to_factoring(engine, rng, name):
 @pytest.mark.parametrize("border", ["extend", "wrap", "reflect"])
 def test_a_long_chain_equals_its_steps_in_turn(engine, rng, border):
     image = noise(rng, (90, 70, 2), "uint8")
-    steps = [f"apply {name} --border {border}" for name in ("emboss", "gaussian:9", "blur")] + ["relu", "pool --size 3 -s 2"]
+    steps = [f"apply {name} --border {border}" for name in ("emboss", "gaussian:9", "blur")] + [
+        "relu",
+        "pool --size 3 -s 2",
+    ]
     steps += ["apply '0 1 0; 1 4 1; 0 2 0 / 9'"] * 50
     expected = image
     for step in steps:

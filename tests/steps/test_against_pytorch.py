@@ -23,25 +23,34 @@ def test_random_stacks(here, seed):
     image = rng.normal(size=(*rng.integers(110, 140, 2), 3)).astype(np.float32)
     values, tensors, steps = torch.tensor(image).permute(2, 0, 1)[None], {}, []
     for layer in range(rng.integers(2, 4)):
-        outputs, height, width, stride, padding, dilation = rng.integers([2, 1, 1, 1, 1, 1], [7, 4, 4, 3, 4, 3]).tolist()
+        outputs, height, width, stride, padding, dilation = rng.integers(
+            [2, 1, 1, 1, 1, 1], [7, 4, 4, 3, 4, 3]
+        ).tolist()
         weight = torch.tensor(rng.normal(size=(outputs, values.shape[1], height, width)), dtype=torch.float32)
         bias = torch.tensor(rng.normal(size=outputs), dtype=torch.float32)
         tensors |= {f"{layer}.weight": weight, f"{layer}.bias": bias}
         values = F.conv2d(values, weight, bias, stride, padding, dilation).relu()
-        steps.append(f"apply net.safetensors#{layer}.weight -s {stride} --padding {padding} --dilation {dilation} --relu")
+        steps.append(
+            f"apply net.safetensors#{layer}.weight -s {stride} --padding {padding} --dilation {dilation} --relu"
+        )
         size, stride, padding, ceil, mean = rng.integers([2, 1, 0, 0, 0], [4, 3, 2, 2, 2]).tolist()
         if mean:
             values = F.avg_pool2d(values, size, stride, padding, bool(ceil), count_include_pad=False)
         else:
             values = F.max_pool2d(values, size, stride, padding, ceil_mode=bool(ceil))
         partial = "keep" if ceil else "drop"
-        steps.append(f"pool -m {'avg' if mean else 'max'} --size {size} -s {stride} --padding {padding} --partial {partial}")
+        steps.append(
+            f"pool -m {'avg' if mean else 'max'} --size {size} -s {stride} --padding {padding} --partial {partial}"
+        )
     save_file(tensors, "net.safetensors")
     assert_allclose(imgconv.run(image, steps), channels_last(values), rtol=0, atol=2e-6 * values.abs().max().item())
 
 
 def test_dense_flattens_in_pytorchs_order_and_reads_bfloat16(here, rng):
-    image, layer = rng.normal(size=(4, 5, 3)).astype(np.float32), torch.nn.Linear(60, 7).bfloat16().requires_grad_(False)
+    image, layer = (
+        rng.normal(size=(4, 5, 3)).astype(np.float32),
+        torch.nn.Linear(60, 7).bfloat16().requires_grad_(False),
+    )
     save_file({"fc.weight": layer.weight, "fc.bias": layer.bias}, "net.safetensors")
     expected = layer.float()(torch.tensor(image).permute(2, 0, 1).flatten()).softmax(0)
     assert_allclose(imgconv.run(image, "dense net.safetensors | softmax").ravel(), expected, rtol=1e-5)

@@ -24,7 +24,13 @@ def test_linear_light_returns_every_level(dtype):
 
 @pytest.mark.parametrize(
     ("kernel", "dtype", "expected"),
-    [("1 2 1", "uint8", 40), ("0.1 0.2 -0.3", "uint8", 127.5), ("-1 -1", "uint8", 215), ("1 -1", "uint16", 32767.5), ("1 -1", float, 0.5)],
+    [
+        ("1 2 1", "uint8", 40),
+        ("0.1 0.2 -0.3", "uint8", 127.5),
+        ("-1 -1", "uint8", 215),
+        ("1 -1", "uint16", 32767.5),
+        ("1 -1", float, 0.5),
+    ],
 )
 def test_normalize_follows_gimp(kernel, dtype, expected):
     assert imgconv.apply(np.full((1, 1), 40, dtype), kernel, normalize=True).item() == expected
@@ -64,7 +70,15 @@ def test_families(rng):
     image = rng.normal(size=(40, 40))
     assert_allclose(imgconv.apply(image, "gaussian:2"), ndimage.gaussian_filter(image, 2, mode="nearest", truncate=3))
     assert_allclose(imgconv.apply(image, "log:2"), ndimage.gaussian_laplace(image, 2, mode="nearest"), atol=2e-4)
-    for name, total in {"box:5": 1, "disk:7": 1, "disk:1": 1, "motion:15:angle=30": 1, "unsharp:2:amount=1.5": 1, "log:2": 0, "dog:1:2": 0}.items():
+    for name, total in {
+        "box:5": 1,
+        "disk:7": 1,
+        "disk:1": 1,
+        "motion:15:angle=30": 1,
+        "unsharp:2:amount=1.5": 1,
+        "log:2": 0,
+        "dog:1:2": 0,
+    }.items():
         (kernel,) = catalog.find(name).kernels
         assert kernel.weights.sum() / kernel.divisor == pytest.approx(total, abs=1e-12)
     assert catalog.find("motion:5:angle=90").kernels[0].weights.tolist() == [[1]] * 5
@@ -101,7 +115,10 @@ def test_small_steps(rng):
         ("pool --size 0", "--size: '0' is not a whole number of 1 or more"),
         ("relu || abs", "no step between"),
         ("", "no steps"),
-        ("pool | pool | apply box:5 --padding valid", r"step 3 \(apply box:5\): a 5x5 kernel does not fit the 2x2 image"),
+        (
+            "pool | pool | apply box:5 --padding valid",
+            r"step 3 \(apply box:5\): a 5x5 kernel does not fit the 2x2 image",
+        ),
         ("apply gaussian", "sigma is missing"),
         ("apply gaussian:1e9", "past the limit of 4096"),
         ("apply box:4097", "past the limit of 4096"),
@@ -120,8 +137,14 @@ def test_bad_steps_name_the_cause(steps, message):
 def test_a_steps_file_finds_kernels_beside_itself(here):
     (here / "net").mkdir()
     (here / "net/my kernel.txt").write_text("1 1\n")
-    (here / "net/a.steps").write_bytes(b"\xef\xbb\xbf# title\r\n\r\nAPPLY 'my kernel.txt' --Padding=valid  # why\r\nscale -2\r\n")
-    assert imgconv.run([1, 2, 3], "@net/a.steps").tolist() == imgconv.run([1, 2, 3], here / "net/a.steps").tolist() == [-6, -10]
+    (here / "net/a.steps").write_bytes(
+        b"\xef\xbb\xbf# title\r\n\r\nAPPLY 'my kernel.txt' --Padding=valid  # why\r\nscale -2\r\n"
+    )
+    assert (
+        imgconv.run([1, 2, 3], "@net/a.steps").tolist()
+        == imgconv.run([1, 2, 3], here / "net/a.steps").tolist()
+        == [-6, -10]
+    )
 
 
 def test_a_kernel_is_a_value():
