@@ -12,6 +12,9 @@ from imgconv.errors import ImgconvError
 from imgconv.layout import FLOAT64, UINT8, UINT16, Array, DType, Layout, full_scale
 from imgconv.steps.step import Step
 
+# Relative colorimetric with black point compensation. Versions of LittleCMS disagree on the perceptual intent.
+_AS_IN_GIMP = {"intent": 1, "flags": 0x2000}
+
 
 def _each_map(convert: Callable[[Array], Array], before: Layout, after: Layout, values: Values) -> Stage:
     """Make a stage that converts each map, and carries its alpha over if the result has one."""
@@ -84,7 +87,9 @@ class ToRgb(Step):
             inks = packed(np.rint(tile[:, :, :4].clip(0, full) * scale), stored)
             try:
                 srgb = imagecodecs.cms_profile("srgb")
-                rgb = imagecodecs.cms_transform(inks, self.profile, srgb, colorspace="cmyk", outcolorspace="rgb")
+                rgb = imagecodecs.cms_transform(
+                    inks, self.profile, srgb, colorspace="cmyk", outcolorspace="rgb", **_AS_IN_GIMP
+                )
             except imagecodecs.CmsError as error:
                 raise ImgconvError("its CMYK profile is damaged. Write TIFF or JPEG, which hold CMYK.") from error
             return np.divide(rgb, scale, dtype=dtype)

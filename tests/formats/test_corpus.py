@@ -61,10 +61,11 @@ def test_half_of_any_file_is_an_error(corpus):
 def test_first_frames_agree_with_imagemagick(corpus):
     compared = 0
     for path in images(corpus):
-        command = ["magick", f"{path}[0]", "-auto-orient", "-depth", "16", "-endian", "LSB"]
+        view = -1 if path.suffix == ".ico" else 0  # this icon's largest picture is its last
+        command = ["magick", f"{path}[{view}]", "-auto-orient", "-depth", "16", "-endian", "LSB"]
         image = None if path.name in REFUSED or path.parent.name == "pngsuite" else imgconv.load(path)
-        # ImageMagick reads only the poster of an APNG, and 4-bit white-is-zero TIFF as its negative.
-        if image is None or not image.layout.white or path.name.startswith(("apng", "hopper4I")):
+        # ImageMagick reads only an APNG's poster, 4-bit white-is-zero as its negative, and limited-range alpha as 235.
+        if image is None or not image.layout.white or path.name.startswith(("apng", "hopper4I", "star.avifs")):
             continue
         cmyk = image.layout.model == "cmyk"
         theirs = subprocess.run([*command, "cmyk:-" if cmyk else "rgba:-"], capture_output=True)
@@ -89,5 +90,9 @@ def test_float_and_scientific_formats_agree_with_other_decoders(corpus):
     for name in ("hopper.pfm", "hopper4I.tif", "16bit.s.tif", "10ct_32bit_128.tiff"):
         assert_array_equal(imgconv.load(folder / name).frames[0].pixels()[:, :, 0], Image.open(folder / name), name)
     assert_array_equal(imgconv.load(folder / "8bit.s.tif"), np.asarray(Image.open(folder / "8bit.s.tif")).view("i1"))
+    assert_array_equal(
+        imgconv.load(folder / "star.avifs"), imagecodecs.avif_decode((folder / "star.avifs").read_bytes())
+    )
     stars = imgconv.load(folder / "m13.fits").pixels
-    assert_array_equal(stars, np.asarray(Image.open(folder / "m13.fits")).astype("u2").byteswap())
+    bottom_up = np.frombuffer((folder / "m13.fits").read_bytes(), ">i2", 300 * 300, offset=2880).reshape(300, 300)
+    assert_array_equal(stars, bottom_up[::-1])

@@ -128,9 +128,8 @@ def test_cmyk_stays_cmyk_or_becomes_red(here, suffix):
 def cmyk_profile():
     """Build the smallest CMYK profile: a table of Lab at the 16 corners, with inks that are far from pure."""
     inks = np.array(list(np.ndindex(2, 2, 2, 2)))
-    corners = (np.array([255, 128, 128]) + inks @ [[-50, -30, -35], [-70, 50, 0], [-15, -5, 60], [-110, 0, 0]]).astype(
-        "u1"
-    )
+    darkening = [[-50, -30, -35], [-70, 50, 0], [-15, -5, 60], [-120, 0, 0]]
+    corners = (np.array([255, 128, 128]) + inks @ darkening).astype("u1")
     ramp = bytes(range(256))
     table = b"mft1" + bytes(4) + bytes((4, 3, 2, 0)) + (np.eye(3) * 65536).astype(">i4").tobytes()
     table += ramp * 4 + corners.tobytes() + ramp * 3
@@ -144,7 +143,9 @@ def test_cmyk_is_converted_through_its_profile(here):
     picture, profile = PHOTO.convert("CMYK"), cmyk_profile()
     picture.save("in.tif", icc_profile=profile)
     convert("in.tif", "out.png")
-    expected = ImageCms.profileToProfile(picture, io.BytesIO(profile), ImageCms.createProfile("sRGB"), outputMode="RGB")
+    intent, flags = ImageCms.Intent.RELATIVE_COLORIMETRIC, ImageCms.Flags.BLACKPOINTCOMPENSATION
+    srgb = ImageCms.createProfile("sRGB")
+    expected = ImageCms.profileToProfile(picture, io.BytesIO(profile), srgb, intent, "RGB", flags=flags)
     assert np.abs(by_pillow("out.png") - np.asarray(expected, float)).max() <= 2
     assert np.abs(by_pillow("out.png") - np.asarray(PHOTO, float)).mean() > 10
     assert "icc_profile" not in Image.open("out.png").info
