@@ -59,6 +59,10 @@ class Layout(NamedTuple):
         return self.height, self.width, self.channels
 
     @property
+    def bytes(self) -> int:
+        return self.height * self.width * self.channels * self.dtype.itemsize
+
+    @property
     def alpha(self) -> bool:
         return self.opaque is not None
 

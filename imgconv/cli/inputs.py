@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from imgconv.cli import head_start
 from imgconv.cli.messages import is_terminal
 from imgconv.errors import FileError, ImgconvError, located
 from imgconv.formats import table
@@ -31,6 +32,8 @@ class Reading(NamedTuple):
 
     def stored(self, path: str) -> Image:
         """Read a header, and refuse an image that is past the limit."""
+        if path in head_start.begun:
+            return head_start.begun.pop(path)
         if path != STANDARD:
             source = Source.from_path(path)
         elif sys.stdin is None or is_terminal(sys.stdin):

@@ -1,6 +1,5 @@
 """The work on one file of a batch. It is the same on a thread here and on a worker elsewhere."""
 
-import math
 import os
 import threading
 from collections.abc import Iterator
@@ -78,21 +77,17 @@ def budget() -> Budget:
 def process(job: Job, task: Task, threads: int) -> Outcome:
     try:
         image = job.reading.open(task.path, job.steps)
-        largest = max(math.prod(frame.source.shape) * frame.source.dtype.itemsize for frame in image.frames)
+        largest = max(frame.source.bytes for frame in image.frames)
         # Codecs that work on whole pictures hold about three copies; the others spill a large frame to disk.
-        spills = image.metadata.format in ("jpeg", "png", "tiff", "npy") and task.format in (
-            "jpeg",
-            "png",
-            "tiff",
-            "npy",
-        )
+        spills = {image.metadata.format, task.format} <= {"jpeg", "png", "tiff", "npy"}
         needed = 2 * min(largest, IN_MEMORY_BYTES) if spills else 4 * largest * len(image.frames)
         with budget().holding(needed), working(Crew(threads)), located(task.path):
             folder = os.path.dirname(next(filter(None, task.targets)))
             if folder and not os.path.isdir(folder):
                 with atomic.writing(folder):
                     os.makedirs(folder, exist_ok=True)
-            written = writing.write(image, task.targets, table.BY_NAME[task.format], job.saving, job.placing.split)
+            format = table.BY_NAME[task.format]
+            written = writing.write(image, task.targets, format, job.saving, job.placing.split, exact=False)
     except ImgconvError as error:
         return Outcome(str(error))
     except MemoryError:

@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
-from imgconv.cli import messages
+from imgconv.cli import head_start, messages
 from imgconv.errors import ImgconvError
 
 
@@ -27,6 +27,8 @@ def _die_of(number: int, _frame: object = None) -> NoReturn:
 
 def run(arguments: list[str]) -> int:
     """Run a command, and return its exit status."""
+    head_start.begin(arguments)
+
     from imgconv.cli import app
 
     try:

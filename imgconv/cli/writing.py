@@ -63,9 +63,14 @@ def _clipping_note(image: Image, share: float) -> str:
     return f"{share:.0%} of the values were clipped. {advice} --range stretch."
 
 
-def write(image: Image, targets: Sequence[str | None], format: Format, saving: Saving, split: bool = False) -> Written:
-    """Write an image, or with `split` each of its maps. A target of None is skipped."""
-    tally, source = Tally(), image.frames[0].source
+def write(
+    image: Image, targets: Sequence[str | None], format: Format, saving: Saving, split: bool = False, exact: bool = True
+) -> Written:
+    """Write an image, or with `split` each of its maps. A target of None is skipped.
+
+    Unless `exact`, the share of clipped values is estimated.
+    """
+    tally, source = Tally(exact), image.frames[0].source
     shared = Image(tone.reusable(image.frames), image.metadata) if len(targets) > 1 else image
     parts = [part for _, part in export.split(shared)] if split else [image]
     exports = [(target, Export(part, format, saving, tally)) for target, part in zip(targets, parts) if target]

@@ -11,6 +11,10 @@ from imgconv.layout import Array, DType
 
 IN_MEMORY_BYTES = 256 * 2**20
 
+# glibc hands each freed tile back to the system, and faults its pages in again for the next, until it has seen a
+# larger block come and go. That costs a third of a job; this block is never touched, and costs nothing.
+np.empty(30 * 2**20, np.uint8)
+
 
 def scratch_file() -> IO[bytes]:
     """Open a file with no name, which vanishes however the process ends.
@@ -47,12 +51,16 @@ def _interleaved(tile: Array) -> bool:
 
 def copy_into(target: Array, tile: Array) -> None:
     """Copy a tile, whatever its order in memory."""
-    if 1 < tile.shape[2] <= 4 and tile.size > 2048 and not (_interleaved(tile) and _interleaved(target)):
-        # Left to itself NumPy would loop over the few channels innermost, which is ten times slower.
-        for channel in range(tile.shape[2]):
-            target[:, :, channel] = tile[:, :, channel]
-    else:
+    channels, size = tile.shape[2], tile.itemsize
+    if not 1 < channels <= 4 or tile.size <= 2048 or (_interleaved(tile) and _interleaved(target)):
         target[...] = tile
+    # Left to itself NumPy would loop over the few channels innermost, which is ten times slower.
+    elif channels * size in (2, 4, 8) and tile.dtype == target.dtype and tile.strides[2] == target.strides[2] == size:
+        word = f"u{channels * size}"
+        target.view(word)[:, :, 0] = tile.view(word)[:, :, 0]
+    else:
+        for channel in range(channels):
+            target[:, :, channel] = tile[:, :, channel]
 
 
 def packed(tile: Array, dtype: DType | None = None) -> Array:
@@ -63,6 +71,13 @@ def packed(tile: Array, dtype: DType | None = None) -> Array:
     result = np.empty(tile.shape, dtype)
     copy_into(result, tile)
     return result
+
+
+def lined_up(rows: int, length: int, dtype: DType) -> Array:
+    """Make an uninitialised matrix whose rows start on cache lines, from which BLAS loads faster."""
+    pitch = -(-length * dtype.itemsize // 64) * 64 | 64  # an odd count, or rows would fight for the same cache sets
+    block = np.empty(rows * pitch + 64, np.uint8)
+    return np.ndarray((rows, length), dtype, block, -block.ctypes.data % 64, (pitch, dtype.itemsize))
 
 
 def planes(shape: tuple[int, ...], dtype: DType) -> Array:

@@ -1,23 +1,25 @@
 """Correlation as products with banded matrices, which BLAS computes near the processor's peak."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from imgconv.compute.arrays import packed
+from imgconv.compute.arrays import lined_up, packed
 from imgconv.compute.method import Method, Problem
 from imgconv.compute.values import Values
 from imgconv.layout import FLOAT32, Array, DType
 from imgconv.window import Axis
 
-_SHIFTED_BYTES = 2**20
+_SHIFTED_BYTES = 2**21
+_SMALL_PRODUCT = 10**6  # multiplications
 _MAX_RANK = 6
 
 
 def _band_cost(axis: Axis, block: int, kernels: int, depth: int) -> float:
     """Estimate float32 nanoseconds per output. BLAS must repack its operand, which few output rows repay badly."""
-    return ((block - 1) * axis.stride + axis.extent) * depth * (0.017 + 0.085 / (block * kernels))
+    return ((block - 1) * axis.stride + axis.extent) * depth * (0.018 + 0.02 / (block * kernels) ** 2 * 2)
 
 
 class Band:
@@ -35,7 +37,7 @@ class Band:
 
     @staticmethod
     def best_block(axis: Axis, kernels: int) -> int:
-        return min((1, 4, 8, 16, 32, 48), key=lambda block: _band_cost(axis, block, kernels, 1))
+        return min((1, 4, 8), key=lambda block: _band_cost(axis, block, kernels, 1))
 
     @staticmethod
     def cost(axis: Axis, kernels: int = 1, depth: int = 1) -> float:
@@ -44,18 +46,30 @@ class Band:
     def _inputs(self, outputs: int) -> int:
         return ((outputs - 1) * self.axis.stride + self.axis.extent) * self.depth
 
-    def multiply(self, rows: Array, out: Array) -> None:
-        """Fill `out`, `(outputs * kernels, n)`, from `rows`, `(inputs * depth, n)`."""
-        blocks, rest = divmod(len(out) // self.kernels, self.block)
-        step, height = self.block * self.axis.stride * self.depth, len(self.matrix)
-        if blocks:
-            shape = (blocks, self.matrix.shape[1], rows.shape[1])
-            overlapping = as_strided(rows, shape, (step * rows.strides[0], *rows.strides))
-            np.matmul(self.matrix, overlapping, out=out[: blocks * height].reshape(blocks, height, -1, copy=False))
-        if rest:
-            inputs = self._inputs(rest)
-            corner = self.matrix[: rest * self.kernels, :inputs]
-            np.matmul(corner, rows[blocks * step :][:inputs], out=out[blocks * height :])
+    def over(self, rows: Array) -> Callable[[Array], None]:
+        """Return what fills `out`, `(outputs * kernels, n)`, from what `rows`, `(inputs * depth, n)`, then holds."""
+        blocks, rest = divmod(self.axis.fitting(len(rows) // self.depth), self.block)
+        step, (height, inputs) = self.block * self.axis.stride * self.depth, self.matrix.shape
+        overlapping = as_strided(rows, (blocks, inputs, rows.shape[1]), (step * rows.strides[0], *rows.strides))
+
+        def multiply(out: Array) -> None:
+            if blocks:
+                _product(self.matrix, overlapping, out[: blocks * height].reshape(blocks, height, -1, copy=False))
+            if rest:
+                corner = self.matrix[: rest * self.kernels, : self._inputs(rest)]
+                _product(corner, rows[None, blocks * step :][:, : corner.shape[1]], out[None, blocks * height :])
+
+        return multiply
+
+
+def _product(matrix: Array, stack: Array, out: Array) -> None:
+    """Multiply each of a stack of matrices, in pieces so small that OpenBLAS does not repack them."""
+    piece = _SMALL_PRODUCT // matrix.size // 64 * 64
+    cut = stack.shape[2] // piece * piece if 0 < piece < stack.shape[2] else 0
+    if cut:
+        pieces = [each[:, :, :cut].reshape(*each.shape[:2], -1, piece).transpose(2, 0, 1, 3) for each in (stack, out)]
+        np.matmul(matrix, pieces[0], out=pieces[1])
+    np.matmul(matrix, stack[:, :, cut:], out=out[:, :, cut:])
 
 
 class Banded(Method):
@@ -66,6 +80,7 @@ class Banded(Method):
         kernels, inputs, _, width = problem.weights.shape
         y, x = problem.window
         self.interleaved = kernels == 1 and not problem.summed and x.stride == 1
+        self.reads = sums.dtype if self.interleaved else None
         copies = inputs * width * y.stride * (0.07 if x.stride == 1 else 0.2) / kernels
         reordering = 0 if self.interleaved else 0.5
         arithmetic = Band.cost(y, kernels, inputs * width) + copies + 0.1
@@ -98,10 +113,14 @@ class Banded(Method):
         height, inputs, _ = source.shape
         strides = (*source.strides[:2], x.dilation * pixel * source.itemsize, x.stride * source.itemsize)
         shifted = as_strided(source, (height, inputs, x.size, out.shape[1]), strides)
-        chunk = max(_SHIFTED_BYTES // (height * inputs * x.size * source.itemsize) // 16 * 16, 128)
-        for start in range(0, out.shape[1], chunk):
-            copies = np.ascontiguousarray(shifted[..., start : start + chunk])
-            self.band.multiply(copies.reshape(-1, copies.shape[3]), out[:, start : start + chunk])
+        count, length = height * inputs * x.size, out.shape[1]
+        chunks = -(-length // max(_SHIFTED_BYTES // (count * source.itemsize), 256))
+        chunk = min(-(-length // chunks // 16) * 16, length)
+        rows = lined_up(count, chunk, source.dtype)
+        copies, multiply = rows.reshape(height, inputs, x.size, chunk), self.band.over(rows)
+        for start in (*range(0, length - chunk, chunk), length - chunk):
+            copies[...] = shifted[..., start : start + chunk]
+            multiply(out[:, start : start + chunk])
 
 
 def factor(weights: Array, exactly: bool, tolerance: float) -> list[tuple[Array, Array]]:
@@ -136,7 +155,7 @@ class Separable(Method):
         exactly = problem.whole_weights and np.abs(weights).max() < 2**53
         tolerance = 0 if exactly else 1e-7 if sums.dtype == FLOAT32 else 1e-14
         self.terms = factor(weights, exactly, tolerance)
-        self.spreads_error = len(self.terms) > 1
+        self.reads, self.spreads_error = sums.dtype, len(self.terms) > 1
         if self.terms:
             y, x = problem.window
             arithmetic = len(self.terms) * (Band.cost(y) * x.stride + Band.cost(x) + 0.2)
@@ -159,8 +178,8 @@ class Separable(Method):
         parts = []
         for down, across in self.bands:
             parts.append(np.empty((channels * rows, columns), dtype))
-            down.multiply(source, turned.T)
-            across.multiply(turned.reshape(width, -1), parts[-1].T)
+            down.over(source)(turned.T)
+            across.over(turned.reshape(width, -1))(parts[-1].T)
         for part in parts[1:]:
             parts[0] += part
         return parts[0].reshape(channels, rows, columns).transpose(1, 2, 0)

@@ -86,7 +86,7 @@ class Convolution(Stage):
         zeroed: Any = slice(None)
         if self.opaque:
             zeroed = np.arange(self.layout.channels) % (self.colours + 1) < self.colours
-        tile = gather(pull, self.window, box, zeroed)
+        tile = gather(pull, self.window, box, zeroed, self.plain.method.reads if self.simple else None)
         if self.simple:
             maps = self._scaled(self._by_kernel(self.plain(tile)))
         elif self.parts == 1:

@@ -2,12 +2,11 @@
 
 import os
 import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from functools import cache, partial
+from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -81,23 +80,79 @@ def in_order(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """Yield `function(item)` for each item, working only a little ahead of the consumer."""
     progress = _crew.get().progress
     threads = min(thread_count(), len(items))
-    for result in map(function, items) if threads <= 1 else _on_threads(function, items, threads):
+    for result in map(function, items) if threads <= 1 else _Relay(function, items, threads):
         yield result
         if progress:
             progress(1 / len(items))
 
 
-def _on_threads(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
-    from concurrent.futures import Future, ThreadPoolExecutor
+class _Relay(Generic[T, R]):
+    """Threads that take items in turn. The consumer is one of them, so none sleeps while there is work.
 
-    pending: deque[Future[R]] = deque()
-    with _serial_blas, ThreadPoolExecutor(threads, initializer=_crew.set, initargs=(_SOLO,)) as pool:
-        try:
-            for item in items:
-                pending.append(pool.submit(function, item))
-                if len(pending) > 3 * threads:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+    An executor would wake a further thread for each result, and every wake-up makes the others wait for the GIL.
+    """
+
+    def __init__(self, function: Callable[[T], R], items: Sequence[T], threads: int) -> None:
+        self.function, self.items, self.threads = function, items, threads
+        self.taken, self.limit, self.over = 0, 3 * threads, False
+        self.done: dict[int, Callable[[], R]] = {}
+        self.changed = threading.Condition()
+
+    def _work_until(self, enough: Callable[[], bool]) -> None:
+        while True:
+            with self.changed:
+                self.changed.wait_for(lambda: enough() or self.taken < min(self.limit, len(self.items)))
+                if enough():
+                    return
+                index, self.taken = self.taken, self.taken + 1
+            outcome = _outcome(partial(self.function, self.items[index]))
+            with self.changed:
+                self.done[index] = outcome
+                self.changed.notify_all()
+
+    def __iter__(self) -> Iterator[R]:
+        helping = partial(self._work_until, lambda: self.over or self.taken == len(self.items))
+        with _serial_blas:
+            helpers = [in_background(helping) for _ in range(self.threads - 1)]
+            try:
+                for index in range(len(self.items)):
+                    self._work_until(partial(self.done.__contains__, index))
+                    with self.changed:
+                        self.limit += 1
+                        self.changed.notify_all()
+                    yield self.done.pop(index)()
+            finally:
+                with self.changed:
+                    self.over = True
+                    self.changed.notify_all()
+                for wait in helpers:
+                    wait()
+
+
+def _outcome(function: Callable[[], R]) -> Callable[[], R]:
+    """Call a function, keeping it to one thread. Return what gives its result, or raises its error."""
+    token = _crew.set(_SOLO)
+    try:
+        result = function()
+    except Exception as error:
+        return partial(_throw, error)
+    finally:
+        _crew.reset(token)
+    return lambda: result
+
+
+def _throw(error: Exception) -> NoReturn:
+    raise error
+
+
+def in_background(function: Callable[[], R]) -> Callable[[], R]:
+    """Start a function on a thread. Return what waits for its result."""
+    outcomes: list[Callable[[], R]] = []
+    thread = threading.Thread(target=lambda: outcomes.append(_outcome(function)), daemon=True)
+    thread.start()
+
+    def wait() -> R:
+        thread.join()
+        return outcomes[0]()
+
+    return wait

@@ -19,14 +19,14 @@ _MAX_SPECTRA_BYTES = 2**28
 
 def _blocks(axis: Axis, multiple: int) -> tuple[int, int, float]:
     """Choose a transform length. Return it, the outputs of one block, and the work per output."""
-    choices = []
+    choices, ideal = [], min(max(axis.outputs / 3, 128), 512)  # small frames too should give every thread some blocks
     for length in _LENGTHS:
         outputs = axis.fitting(length)
         if outputs >= 1:
             if multiple <= outputs < axis.outputs:
                 outputs -= outputs % multiple  # so that encoders' strips do not cut blocks
             work = math.ceil(axis.outputs / outputs) * length / axis.outputs
-            awkward = 1 + 0.12 * abs(math.log2(length / 256)) + 0.05 * (length.bit_count() > 1)
+            awkward = 1 + 0.15 * abs(math.log2(length / ideal)) + 0.05 * (length.bit_count() > 1)
             choices.append((work * awkward, length, outputs))
     work, length, outputs = min(choices, default=(math.inf, 0, 0))
     return length, outputs, work

@@ -34,7 +34,7 @@ class Pooling(Stage):
     ) -> None:
         self.mode, self.layout, self.source, self.channels = mode, layout, source, layout.channels
         # A copy of the edge pixel cannot change a maximum, and a zero cannot change a sum.
-        self.picks = mode in ("max", "min")
+        self.picks = self.loose = mode in ("max", "min")
         self.window = Window(*(_trimmed(axis, "extend" if self.picks else "zero") for axis in window))
         self.zero_padded = Window(*(axis._replace(border="zero") for axis in self.window))
         self.area = self.window.y.size * self.window.x.size
@@ -53,7 +53,7 @@ class Pooling(Stage):
         if self.picks:
             return self._pick(pull, box, self.ignores_nan)
         if not self.ignores_nan:
-            totals = self._total(pull, box, self.source)
+            totals = self._total(pull, box, self.source, self.values.dtype)
             return totals if self.mode == "sum" else np.divide(totals, self._real(box), dtype=self.values.dtype)
         totals = self._total(_mapped(pull, lambda tile: np.where(np.isnan(tile), 0, tile)), box, self.source)
         marks = Values(np.dtype(bool), 0, 1, whole=True)
@@ -61,9 +61,9 @@ class Pooling(Stage):
 
     def _real(self, box: Box) -> Array:
         """Count the real pixels in each window."""
-        rows, columns = self.window.y.real_cells(box.top, box.bottom), self.window.x.real_cells(box.left, box.right)
-        if rows.min() * columns.min() == self.area:
+        if self.zero_padded.source(box) == self.window.span(box):
             return np.array(self.area, self.values.dtype)
+        rows, columns = self.window.y.real_cells(box.top, box.bottom), self.window.x.real_cells(box.left, box.right)
         return np.outer(rows, columns).astype(self.values.dtype)[:, :, None]
 
     def _rescaled(self, totals: Array, weights: Array, box: Box) -> Array:
@@ -100,10 +100,10 @@ class Pooling(Stage):
         )
         return slide_across(operation, padded, across)
 
-    def _total(self, pull: Pull, box: Box, values: Values) -> Array:
+    def _total(self, pull: Pull, box: Box, values: Values, dtype: DType | None = None) -> Array:
         if chunks := self._chunks(box):
             return self._in_chunks(np.add, pull, box, chunks, sums_type(values, self.area))
-        return window_totals(gather(pull, self.zero_padded, box), self.window, values)
+        return window_totals(gather(pull, self.zero_padded, box), self.window, values, dtype)
 
     def _pick(self, pull: Pull, box: Box, skip_nan: bool) -> Array:
         operation = {"max": (np.maximum, np.fmax), "min": (np.minimum, np.fmin)}[self.mode][skip_nan]

@@ -50,11 +50,13 @@ def slide_down(operation: np.ufunc, tile: Array, axis: Axis) -> Array:
 
 def slide_across(operation: np.ufunc, tile: Array, axis: Axis) -> Array:
     """Reduce each window of columns to one column. Whole rows are faster to work on than every other pixel."""
-    every = _doubling(operation, tile.swapaxes(0, 1), axis.size).swapaxes(0, 1)
-    return every if axis.stride == 1 else packed(every[:, :: axis.stride])
+    return _doubling(operation, tile.swapaxes(0, 1), axis.size).swapaxes(0, 1)[:, :: axis.stride]
 
 
-def window_totals(tile: Array, window: Window, values: Values) -> Array:
-    """Sum each window of a padded tile."""
+def window_totals(tile: Array, window: Window, values: Values, dtype: DType | None = None) -> Array:
+    """Sum each window of a padded tile. The sums are exact if the values are whole, and then become `dtype`."""
     columns = slide_down(np.add, packed(tile, sums_type(values, window.y.size)), window.y)
-    return slide_across(np.add, columns.astype(sums_type(values, window.y.size * window.x.size), copy=False), window.x)
+    wide = sums_type(values, window.y.size * window.x.size)
+    if dtype is not None and dtype.itemsize == wide.itemsize and values.peak * window.y.size * window.x.size <= 2**24:
+        wide = dtype  # it is as exact and as fast, and spares a conversion
+    return packed(slide_across(np.add, columns.astype(wide, copy=False), window.x), dtype)

@@ -8,7 +8,7 @@ import numpy as np
 
 from imgconv.compute.arrays import copy_into
 from imgconv.compute.values import Values
-from imgconv.layout import Array
+from imgconv.layout import Array, DType
 from imgconv.window import Axis, Box, Window
 
 Pull: TypeAlias = Callable[[Box], Array]
@@ -21,6 +21,8 @@ class Stage:
     """
 
     window: Window | None = None
+    loose = False  # whether it leaves packing, and the cast to `values.dtype`, to a reader who may copy anyway
+    scratch = 0  # bytes per pixel that it works on, where that is more than its result
     unit = (1, 1)  # it works best on tiles whose rows and columns are multiples of these
 
     def __init__(self, function: Callable[[Array], Array], values: Values, channels: int) -> None:
@@ -64,8 +66,8 @@ def _reach(axis: Axis, first: int, last: int) -> tuple[int, int, slice, list[tup
     return low, max(ends) + 1, copies[0][0], copies[start >= stop :]
 
 
-def gather(pull: Pull, window: Window, box: Box, zeroed: Any = slice(None)) -> Array:
-    """Pull the input under the windows of the outputs in `box`, and pad it.
+def gather(pull: Pull, window: Window, box: Box, zeroed: Any = slice(None), dtype: DType | None = None) -> Array:
+    """Pull the input under the windows of the outputs in `box`, and pad it; into `dtype`, if it needs copying.
 
     A zero border applies to the channels `zeroed`; the others are extended.
     """
@@ -75,7 +77,7 @@ def gather(pull: Pull, window: Window, box: Box, zeroed: Any = slice(None)) -> A
     top, bottom, real_rows, row_copies = _reach(window.y, span.top, span.bottom)
     left, right, real_columns, column_copies = _reach(window.x, span.left, span.right)
     source = pull(Box(top, bottom, left, right))
-    tile = np.empty((span.height, span.width, source.shape[2]), source.dtype)
+    tile = np.empty((span.height, span.width, source.shape[2]), dtype or source.dtype)
     for rows, source_rows in row_copies:
         part = source[source_rows]
         for columns, source_columns in column_copies:

@@ -11,18 +11,23 @@ from imgconv.compute.arrays import allocate, copy_into, packed, read_only
 from imgconv.compute.crew import in_order, thread_count
 from imgconv.compute.stage import Pull, Stage
 from imgconv.compute.values import Values
-from imgconv.layout import Array
+from imgconv.layout import Array, DType
 from imgconv.window import Box, receptive_field
 
 R = TypeVar("R")
 
-TILE_BYTES = 2**20  # of the widest numbers in a tile; smaller tiles lose more to Python than they gain in the cache
+# Of the widest numbers in a tile. With less, threads lose more waiting for the GIL than they gain in the cache.
+TILE_BYTES = 3 * 2**19
 _MAX_OVERLAP = 48  # strips redo this many rows of an earlier stage at most; past it the chain is cut in two
 _MAX_DEPTH = 40
 
 
 def _round_up(number: int, unit: int) -> int:
     return -(-number // unit) * unit
+
+
+def _packed(pull: Pull, dtype: DType, box: Box) -> Array:
+    return packed(pull(box), dtype)
 
 
 class Pass:
@@ -42,7 +47,9 @@ class Pass:
         down = across = unit_rows = unit_columns = pixel_bytes = 1
         for stage in reversed(self.stages):
             unit_rows, unit_columns = max(unit_rows, stage.unit[0] // down), max(unit_columns, stage.unit[1] // across)
-            pixel_bytes = max(pixel_bytes, down * across * stage.channels * stage.values.dtype.itemsize)
+            pixel_bytes = max(
+                pixel_bytes, down * across * max(stage.channels * stage.values.dtype.itemsize, stage.scratch)
+            )
             if stage.window:
                 down, across = down * stage.window.y.stride, across * stage.window.x.stride
         pixels = max(TILE_BYTES // max(pixel_bytes, down * across * source_bytes), 1)
@@ -50,23 +57,27 @@ class Pass:
         # Neighbouring tiles overlap by the receptive field; keep that a small share of each.
         overlap_y = max(receptive_field(window.y for window in windows) - down, 0) // down
         overlap_x = max(receptive_field(window.x for window in windows) - across, 0) // across
-        least_rows = min(unit_rows if unit_rows > 1 else max(min(8 * overlap_y, 48), overlap_y, 1), height)
+        least_rows = min(
+            unit_rows if unit_rows > 1 else max(min(8 * overlap_y, 32), min(2 * overlap_y, 96), overlap_y, 1), height
+        )
         columns = max(pixels // least_rows, 4 * overlap_x, 1)
         columns = _round_up(math.ceil(width / max(round(width / columns), 1)), unit_columns)
         rows = max(pixels // min(columns, width), least_rows)
         unit = unit_rows if unit_rows > 1 else 16 if rows >= 16 else 1
         return max(rows // unit, 1) * unit, columns
 
-    def puller(self, source: Array) -> Pull:
-        """Return the function that computes any box of the output."""
+    def puller(self, source: Array, pack: bool = True) -> Pull:
+        """Return the function that computes any box of the output. Unless `pack`, it may be in a wider type."""
         source = read_only(source)
 
         def first(box: Box) -> Array:
             return source[box.slices].astype(self.stored, copy=False)  # files may hold the other byte order
 
         pull: Pull = first
-        for stage in self.stages:
+        for number, stage in enumerate(self.stages, 1):
             pull = partial(stage.compute, pull)
+            if stage.loose and (pack or number < len(self.stages)):
+                pull = partial(_packed, pull, stage.values.dtype)
         return np.errstate(all="ignore")(pull)
 
     def _tiles(self, top: int, bottom: int) -> list[Box]:
@@ -79,7 +90,7 @@ class Pass:
 
     def render(self, source: Array, spill: bool) -> Array:
         """Compute the whole output; into a temporary file if it is large and may `spill`."""
-        pull = self.puller(source)
+        pull = self.puller(source, pack=False)
         result = (allocate if spill else np.empty)(self.shape, self.values.dtype)
         tiles = self._tiles(0, self.shape[0])
 
@@ -99,11 +110,11 @@ class Pass:
     def strip_height(self, multiple: int) -> int:
         """Return the rows in a strip. It does not depend on the machine, so neither do the bytes of a file."""
         row_bytes = self.shape[1] * self.shape[2] * self.values.dtype.itemsize
-        return _round_up(_round_up(max(TILE_BYTES // 2 // row_bytes, 1), self.rows), multiple)
+        return _round_up(_round_up(max(TILE_BYTES // 3 // row_bytes, 1), self.rows), multiple)
 
     def strips(self, source: Array, encode: Callable[[Array], R], rows: int) -> Iterator[R]:
         """Yield `encode(strip)` for each run of `rows` rows, from the top. Threads do the encoding too."""
-        pull = self.puller(source)
+        pull = self.puller(source, pack=False)
         height, width, channels = self.shape
 
         def make(top: int) -> R:

@@ -9,7 +9,7 @@ from imgconv.compute.arrays import copy_into, packed
 from imgconv.compute.method import Method, Problem
 from imgconv.compute.sliding import sums_type, window_totals
 from imgconv.compute.values import Values
-from imgconv.layout import Array
+from imgconv.layout import FLOAT32, Array
 
 
 class Taps(Method):
@@ -19,6 +19,7 @@ class Taps(Method):
 
     def __init__(self, problem: Problem, sums: Values) -> None:
         super().__init__(problem, sums._replace(dtype=sums.integer_type() or sums.dtype))
+        self.reads = self.values.dtype if problem.window.y.stride == 1 else None
         count = int(np.count_nonzero(problem.weights))
         if len(problem.weights) == 1 and not problem.summed:
             sizes = len(set(np.abs(problem.weights[problem.weights != 0]).tolist()) - {1}) if count < 1000 else count
@@ -92,12 +93,13 @@ class Uniform(Method):
         if single and self.weight and (problem.weights == self.weight).all():
             self.source = problem.source if problem.source.whole else Values(sums.dtype)
             types = sums_type(self.source, y.size), sums_type(self.source, y.size * x.size)
-            if self.weight == 1:
+            self.reads = types[0]
+            if self.weight == 1 and (types[1].itemsize, sums.dtype) != (4, FLOAT32):
                 self.values = sums._replace(dtype=types[1])
             adds = [axis.size.bit_length() + axis.size.bit_count() - 1 for axis in (y, x)]
             traffic = adds[0] * types[0].itemsize * y.stride * 1.5 + adds[1] * types[1].itemsize
             self.cost = traffic * x.stride * 0.025 + self.overhead(3 * sum(adds) + 8)
 
     def __call__(self, tile: Array) -> Array:
-        totals = window_totals(tile, self.problem.window, self.source)
-        return totals if self.weight == 1 else np.multiply(totals, self.weight, dtype=self.values.dtype)
+        totals = window_totals(tile, self.problem.window, self.source, self.values.dtype)
+        return totals if self.weight == 1 else totals * self.weight

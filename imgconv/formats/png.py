@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from imgconv.compute.arrays import allocate
+from imgconv.compute.crew import in_background
 from imgconv.formats import exif
 from imgconv.formats.depth import without_lone_channel
-from imgconv.formats.png_chunks import SIGNATURE, chunk, chunks, read_metadata
+from imgconv.formats.png_chunks import SIGNATURE, chunk, chunks, inflated, read_metadata, uncompressed
 from imgconv.formats.png_writer import write
 from imgconv.formats.quiet import codec_log
 from imgconv.formats.source import Source
@@ -21,12 +22,13 @@ __all__ = ["read", "write"]
 
 _CHANNELS = {0: 1, 2: 3, 3: 3, 4: 2, 6: 4}
 _BACKGROUND, _PREVIOUS = 1, 2
+_STRIP_BYTES = 2**21
 
 
 def read(source: Source, format: Format) -> Image:
     found = list(chunks(source))
     first = dict(reversed(found))
-    width, height, bits, kind = struct.unpack_from(">IIBB", first[b"IHDR"])
+    width, height, bits, kind, interlaced = struct.unpack_from(">IIBB2xB", first[b"IHDR"])
     if not width * height:
         raise ValueError("it has no pixels")
     channels = _CHANNELS[kind] + (b"tRNS" in first and kind < 4)
@@ -34,18 +36,43 @@ def read(source: Source, format: Format) -> Image:
     plain = bits == 8 and kind in (2, 6) and b"tRNS" not in first
     if b"acTL" in first and b"fcTL" in first:
         frames = _Animation(found, layout, plain).frames()
+    elif layout.bytes > 2 * _STRIP_BYTES and bits >= 8 and kind != 3 and b"tRNS" not in first and not interlaced:
+        frames = [Frame.lazy(layout, lambda: _decode_in_strips(found, layout, plain))]
     else:
         frames = [Frame.lazy(layout, lambda: _decode(source.data, layout, plain))]
     return exif.upright(frames, read_metadata(found))
 
 
-def _decode(data: Any, layout: Layout, plain: bool) -> Array:
+def _decode(data: Any, layout: Layout, plain: bool, out: Array | None = None) -> Array:
     import imagecodecs
 
-    pixels = allocate(layout.shape, layout.dtype)
+    pixels = allocate(layout.shape, layout.dtype) if out is None else out
     # libspng is a third faster, but only libpng expands every kind of PNG right.
     with codec_log("imagecodecs"):
         (imagecodecs.spng_decode if plain else imagecodecs.png_decode)(data, out=without_lone_channel(pixels))
+    return pixels
+
+
+def _still(width: int, height: int, header: Any, stream: bytes, palette: bytes = b"") -> bytes:
+    """Wrap a zlib stream as a PNG of its own, with all but the size from another's header."""
+    start = SIGNATURE + chunk(b"IHDR", struct.pack(">II", width, height) + header[8:]) + palette
+    return b"".join((start, chunk(b"IDAT", stream), chunk(b"IEND", b"")))
+
+
+def _decode_in_strips(found: list[tuple[bytes, memoryview]], layout: Layout, plain: bool) -> Array:
+    """Inflate on one thread, with a faster library than the codec's own, while the codec unfilters on another."""
+    pixels = allocate(layout.shape, layout.dtype)
+    line = layout.bytes // layout.height + 1
+    rows = max(_STRIP_BYTES // line, 1)
+    strips = inflated((content for kind, content in found if kind == b"IDAT"), rows * line, layout.height * line)
+    coming = in_background(strips.__next__)
+    for top in range(0, layout.height, rows):
+        lines, coming = coming(), in_background(lambda: next(strips, []))
+        if top:  # filters refer to the row above, so each strip starts with that row, unfiltered
+            lines.insert(0, b"\0" + pixels[top - 1].astype(layout.dtype.newbyteorder(">")).tobytes())
+        out = pixels[max(top - 1, 0) : top + rows]
+        _decode(_still(layout.width, len(out), found[0][1], uncompressed(lines)), layout, plain, out)
+    coming()
     return pixels
 
 
@@ -54,7 +81,7 @@ class _Animation:
 
     def __init__(self, found: list[tuple[bytes, memoryview]], layout: Layout, plain: bool) -> None:
         self.layout, self.plain = layout, plain
-        self.header = bytes(found[0][1][8:])
+        self.header = found[0][1]
         self.palette = b"".join(chunk(kind, content) for kind, content in found if kind in (b"PLTE", b"tRNS"))
         self.parts: list[tuple[tuple[int, ...], list[memoryview]]] = []
         for kind, content in found:
@@ -84,8 +111,7 @@ class _Animation:
         width, height, left, top, _, _, disposal, over = control
         if left + width > self.layout.width or top + height > self.layout.height:
             raise ValueError("a frame lies outside the picture")
-        head = SIGNATURE + chunk(b"IHDR", struct.pack(">II", width, height) + self.header) + self.palette
-        still = head + chunk(b"IDAT", b"".join(data)) + chunk(b"IEND", b"")
+        still = _still(width, height, self.header, b"".join(data), self.palette)
         pixels = _decode(still, self.layout._replace(width=width, height=height), self.plain)
         shown, region = self.canvas.copy(), (slice(top, top + height), slice(left, left + width))
         shown[region] = _over(pixels, shown[region], self.layout.opaque) if over and self.layout.opaque else pixels

@@ -2,7 +2,7 @@
 
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from isal import isal_zlib
@@ -42,7 +42,39 @@ def chunk(kind: bytes, content: Any) -> bytes:
     return b"".join((struct.pack(">I4s", len(content), kind), content, struct.pack(">I", checksum)))
 
 
-def _inflated(data: bytes) -> bytes | None:
+def inflated(stream: Iterable[memoryview], size: int, total: int) -> Iterator[list[bytes]]:
+    """Yield the first `total` bytes of a zlib stream, `size` at a time, in parts. Then check its end."""
+    inflater, step = isal_zlib.decompressobj(), 2**18
+    pieces = (content[start : start + step] for content in stream for start in range(0, len(content), step))
+
+    def take(count: int) -> list[bytes]:
+        parts = []
+        while count and not inflater.eof:
+            piece = inflater.unconsumed_tail or next(pieces, b"")
+            parts.append(inflater.decompress(piece, count))
+            count -= len(parts[-1])
+            if not piece and not parts[-1] and not inflater.eof:
+                raise EOFError("its pixels end early")
+        return parts
+
+    for start in range(0, total, size):
+        yield take(min(size, total - start))
+    take(1)
+
+
+def uncompressed(parts: list[bytes]) -> bytes:
+    """Make a zlib stream that holds these bytes as they are."""
+    blocks: list[Any] = [b"\x78\x01"]
+    checksum = 1
+    for part in parts:
+        checksum = isal_zlib.adler32(part, checksum)
+        for start in range(0, len(part), 65535):
+            block = memoryview(part)[start : start + 65535]
+            blocks += [struct.pack("<BHH", 0, len(block), 65535 - len(block)), block]
+    return b"".join([*blocks, b"\x03\x00", struct.pack(">I", checksum)])
+
+
+def _small_inflated(data: bytes) -> bytes | None:
     inflater = zlib.decompressobj()
     try:
         content = inflater.decompress(data, _MAX_METADATA)
@@ -54,8 +86,8 @@ def _inflated(data: bytes) -> bytes | None:
 def _text(kind: bytes, rest: bytes) -> bytes | None:
     if kind == b"iTXt":
         text = rest[2:].split(b"\0", 2)[-1]
-        return _inflated(text) if rest[:1] == b"\1" else text
-    return _inflated(rest[1:]) if kind == b"zTXt" else rest
+        return _small_inflated(text) if rest[:1] == b"\1" else text
+    return _small_inflated(rest[1:]) if kind == b"zTXt" else rest
 
 
 def read_metadata(found: list[tuple[bytes, memoryview]]) -> Metadata:
@@ -67,7 +99,7 @@ def read_metadata(found: list[tuple[bytes, memoryview]]) -> Metadata:
         elif kind == b"cICP" and len(content) == 4:
             fields["cicp"] = tuple(content[:2])
         elif kind == b"iCCP":
-            fields["icc"] = _inflated(bytes(content).partition(b"\0")[2][1:])
+            fields["icc"] = _small_inflated(bytes(content).partition(b"\0")[2][1:])
         elif kind == b"eXIf":
             fields["exif"] = bytes(content)
         elif kind == b"pHYs" and bytes(content[8:]) == b"\1":

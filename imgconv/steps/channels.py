@@ -1,6 +1,7 @@
 """Steps that change what the channels are."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from imgconv.layout import FLOAT64, UINT8, UINT16, Array, DType, Layout, full_sc
 from imgconv.steps.step import Step
 
 # Relative colorimetric with black point compensation. Versions of LittleCMS disagree on the perceptual intent.
-_AS_IN_GIMP = {"intent": 1, "flags": 0x2000}
+_AS_IN_GIMP: dict[str, Any] = {"intent": 1, "flags": 0x2000}
 
 
 def _each_map(convert: Callable[[Array], Array], before: Layout, after: Layout, values: Values) -> Stage:

@@ -3,6 +3,8 @@
 Only this step rounds. Clipping earlier would erase the negative half of an edge before the next step saw it.
 """
 
+from typing import Any
+
 import numpy as np
 
 from imgconv.compute.arrays import own, planes
@@ -13,10 +15,19 @@ from imgconv.steps.step import Step
 
 
 class Tally:
-    """Counts the values that were clipped. Threads add to it, which appending to a list makes safe."""
+    """Counts the values that were clipped, in every row or in a sample of them."""
 
-    def __init__(self) -> None:
-        self.counts: list[tuple[int, int]] = []
+    def __init__(self, exact: bool = True) -> None:
+        self.every = 1 if exact else 7
+        self.counts: list[tuple[int, int]] = []  # threads add to it, which appending makes safe
+
+    def count(self, tile: Array, low: Any, high: Any) -> None:
+        rows = tile[:: self.every] if len(tile) > 4 * self.every else tile
+        if tile.dtype.kind == "i" and not low:  # negative numbers are the largest ones without their sign
+            inside = rows.view(f"u{tile.itemsize}") <= int(high)
+        else:
+            inside = (rows >= low) & (rows <= high)
+        self.counts.append(((rows.size - int(np.count_nonzero(inside))) * tile.size // rows.size, tile.size))
 
     @property
     def share(self) -> float:
@@ -69,18 +80,18 @@ class Store(Step):
             if rounds:
                 tile = own(tile, dtype)
                 np.rint(tile, out=tile)
-            if clips and self.tally:
-                kept = tile.astype(dtype, copy=False).clip(low, high)
-                self.tally.counts.append((int(np.count_nonzero(kept != tile)), tile.size))
-                tile = kept
-            elif clips:
+            if clips:
                 tile = own(tile, dtype)
+                if self.tally:
+                    self.tally.count(tile, low, high)
                 tile.clip(low, high, out=tile)
             if target.whole and not values.bounded:
                 np.copyto(tile, 0, where=np.isnan(tile))
-            return tile.astype(self.stores, copy=False)
+            return tile
 
-        return Stage(function, target, before.channels)
+        stage = Stage(function, target, before.channels)
+        stage.loose = True
+        return stage
 
 
 class Diverge(Step):

@@ -187,3 +187,22 @@ def test_png_files_are_valid_and_near_pillows_size(here):
         subprocess.run(["pngcheck", "-q", "fast.png", "small.png", "animated.png"], check=True)
     except FileNotFoundError:
         pytest.skip("pngcheck is not installed")
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_a_large_png_is_read_in_strips(dtype, channels, rng, monkeypatch):
+    monkeypatch.setattr("imgconv.formats.png._STRIP_BYTES", 70_000)
+    slopes = np.add.outer(np.arange(500), np.arange(401))[:, :, None] * rng.integers(1, 99, channels)
+    pixels = (slopes + rng.integers(0, 4, slopes.shape)).astype(dtype)
+    pixels[200:] = 0  # this part inflates a thousandfold
+    for filter in (imagecodecs.PNG.FILTER.PAETH, imagecodecs.PNG.FILTER.AVG, imagecodecs.PNG.FILTER.UP):
+        data = imagecodecs.png_encode(pixels, filter=filter)
+        assert_array_equal(imgconv.load(data), pixels.squeeze())
+    start = data.index(b"IDAT")
+    for place in (start + 40, start + 900, len(data) - 18):  # the last is in the stream's checksum
+        with pytest.raises(imgconv.ImgconvError, match="damaged"):
+            imgconv.load(data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :])
+    taller = data[:20] + (501).to_bytes(4) + data[24:]
+    with pytest.raises(imgconv.ImgconvError, match="damaged"):
+        imgconv.load(taller)
