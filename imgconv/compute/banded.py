@@ -18,8 +18,8 @@ _MAX_RANK = 6
 
 
 def _band_cost(axis: Axis, block: int, kernels: int, depth: int) -> float:
-    """Estimate float32 nanoseconds per output. BLAS must repack its operand, which few output rows repay badly."""
-    return ((block - 1) * axis.stride + axis.extent) * depth * (0.018 + 0.02 / (block * kernels) ** 2 * 2)
+    """Estimate float32 nanoseconds per output. Few output rows repay the loading of the operand badly."""
+    return ((block - 1) * axis.stride + axis.extent) * depth * (0.018 + 0.04 / (block * kernels) ** 2)
 
 
 class Band:
@@ -81,7 +81,7 @@ class Banded(Method):
         y, x = problem.window
         self.interleaved = kernels == 1 and not problem.summed and x.stride == 1
         self.reads = sums.dtype if self.interleaved else None
-        copies = inputs * width * y.stride * (0.07 if x.stride == 1 else 0.2) / kernels
+        copies = inputs * width * y.stride * (0.09 if x.stride == 1 else 0.4) / kernels
         reordering = 0 if self.interleaved else 0.5
         arithmetic = Band.cost(y, kernels, inputs * width) + copies + 0.1
         self.cost = arithmetic * sums.dtype.itemsize / 4 + reordering + self.overhead(24)

@@ -9,7 +9,7 @@ from imgconv.compute.banded import Banded, Separable
 from imgconv.compute.fourier import EXACT_BELOW, Fourier
 from imgconv.compute.method import Method, Problem
 from imgconv.compute.taps import Taps, Uniform
-from imgconv.compute.values import Values
+from imgconv.compute.values import Values, all_whole
 from imgconv.layout import FLOAT32, FLOAT64, UINT8, Array
 from imgconv.window import Window
 
@@ -73,7 +73,7 @@ class Correlator:
         if not self.method.spreads_error:
             return self.method(tile)
         sample = np.abs(tile[::3, ::7], dtype=FLOAT64)
-        whole = self.rounds and not (tile % 1).any()
+        whole = self.rounds and all_whole(tile)
         if whole:
             safe = peak * self.gain < EXACT_BELOW[FLOAT64]
         else:
@@ -123,7 +123,7 @@ def as_fractions(weights: Array, largest: float) -> tuple[Array, int]:
     (array([ 1.,  2., -3.]), 10)
     """
     sizes = np.abs(weights[weights != 0])
-    if (sizes % 1).any() and sizes.min() > 1e-9:
+    if not all_whole(sizes) and sizes.min() > 1e-9:
         tried = np.concatenate([np.arange(2, 257), 10 ** np.arange(3, 7), 2 ** np.arange(9, 17), [1 / sizes.min()]])
         tried = np.rint(tried[(tried >= 2) & (tried * sizes.sum() <= largest)])
         for size in sizes[:8]:

@@ -24,6 +24,17 @@ class Solution(NamedTuple):
     left_out: int
 
 
+def _gram(table: Array) -> Array:
+    """Return `table @ table.T`. With few rows, BLAS is three times as fast on short pieces that are not square."""
+    cut = table.shape[1] // 256 * 256 if len(table) < 40 else 0
+    pieces = table[:, :cut].reshape(len(table), -1, 256).swapaxes(0, 1)
+    gram = table[:, cut:] @ table[:, cut:].T
+    products = (pieces[:, :-1] @ pieces.swapaxes(1, 2)).sum(axis=0)
+    gram[:-1] += products
+    gram[-1] += [*products[:, -1], table[-1, :cut] @ table[-1, :cut]]
+    return gram
+
+
 def fit(before: Pull, after: Pull, window: Window, channels: int, clipped: tuple[float, float]) -> Solution:
     """Solve `after = correlate(before, weights) + offset`, leaving out values at or past `clipped`, and NaN."""
     y, x = window
@@ -54,7 +65,7 @@ def fit(before: Pull, after: Pull, window: Window, channels: int, clipped: tuple
             usable &= np.isfinite(table).all(axis=0)
         table = table.reshape(count + 2, -1)
         table[:, np.flatnonzero(~usable)] = 0
-        return table @ table.T, usable.size
+        return _gram(table), usable.size
 
     gram, seen = np.zeros((count + 2, count + 2)), 0
     for part, size in in_order(products, range(0, tiles, skip)):

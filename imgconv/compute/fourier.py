@@ -19,7 +19,8 @@ _MAX_SPECTRA_BYTES = 2**28
 
 def _blocks(axis: Axis, multiple: int) -> tuple[int, int, float]:
     """Choose a transform length. Return it, the outputs of one block, and the work per output."""
-    choices, ideal = [], min(max(axis.outputs / 3, 128), 512)  # small frames too should give every thread some blocks
+    choices = []
+    ideal = max(min(axis.outputs / 3, 512), 128, 3 * axis.extent)  # small frames too should give each thread blocks
     for length in _LENGTHS:
         outputs = axis.fitting(length)
         if outputs >= 1:
@@ -27,9 +28,8 @@ def _blocks(axis: Axis, multiple: int) -> tuple[int, int, float]:
                 outputs -= outputs % multiple  # so that encoders' strips do not cut blocks
             work = math.ceil(axis.outputs / outputs) * length / axis.outputs
             awkward = 1 + 0.15 * abs(math.log2(length / ideal)) + 0.05 * (length.bit_count() > 1)
-            choices.append((work * awkward, length, outputs))
-    work, length, outputs = min(choices, default=(math.inf, 0, 0))
-    return length, outputs, work
+            choices.append((work * awkward, length, outputs, work))
+    return min(choices, default=(0, 0, 0, math.inf))[1:]
 
 
 class Fourier(Method):
@@ -45,7 +45,7 @@ class Fourier(Method):
         spectra = kernels * inputs * height * width * self.dtype.itemsize
         if (sums.whole and sums.peak >= EXACT_BELOW[FLOAT64]) or (kernels > 1 and spectra > _MAX_SPECTRA_BYTES):
             return
-        per_cell = (1.7 * (inputs / kernels + 1) + 0.3 * inputs) * (1 if narrow else 1.7)
+        per_cell = (2.6 * (inputs / kernels + 1) + 0.3 * inputs) * (1 if narrow else 1.7)
         setup = 12 * kernels * inputs * height * width / problem.work
         self.cost = down * across * per_cell + setup + self.overhead(40 * problem.out_channels)
 

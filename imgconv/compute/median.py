@@ -6,10 +6,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from imgconv.compute.arrays import packed
-from imgconv.layout import Array, DType
+from imgconv.compute.sliding import slide_across, slide_down
+from imgconv.layout import UINT8, Array, DType
 from imgconv.window import Window
 
 _MAX_NETWORK_BYTES = 256  # per window; past it, sorting each window is faster
+_COUNT_FROM = 100  # windows that cover each pixel
 _SORT_VALUES = 2**20
 
 
@@ -43,18 +45,37 @@ def _middle(low: Array, high: Array, dtype: DType) -> Array:
     )
 
 
+def _by_counting(tile: Array, window: Window, dtype: DType) -> Array:
+    """Go through the levels, counting the values up to each in every window. The window's size hardly matters."""
+    y, x = window
+    area, least = y.size * x.size, int(tile.min())
+    ranks = sorted({(area - 1) // 2, area // 2})
+    found = [np.full((*window.fitting(tile.shape), tile.shape[2]), least, UINT8) for _ in ranks]
+    for level in range(least, 255):
+        marks = (tile <= level).view(UINT8).astype(np.min_scalar_type(y.size), copy=False)
+        counts = slide_across(np.add, slide_down(np.add, marks, y).astype(np.min_scalar_type(area), copy=False), x)
+        for rank, values in zip(ranks, found):
+            above = counts <= rank
+            values += above.view(UINT8)
+        if not above.any():
+            break
+    return _middle(found[0], found[-1], dtype)
+
+
 def median_of_full_windows(tile: Array, window: Window, dtype: DType) -> Array:
     """Return each window's median; NaN if it holds one."""
     y, x = window
     rows, columns = window.fitting(tile.shape)
     area = y.size * x.size
+    if tile.dtype == UINT8 and area > _COUNT_FROM * y.stride * x.stride:
+        return _by_counting(packed(tile), window, dtype)
     if area * tile.itemsize > _MAX_NETWORK_BYTES:
         medians, present = median_of_present(tile.astype(dtype), window, np.ones((rows, columns), bool))
         medians[present < area] = np.nan
         return medians.reshape(rows, columns, -1)
     shifted = [packed(tile[:, left :: x.stride][:, :columns]) for left in range(x.size)]
     result = np.empty((rows, columns, tile.shape[2]), dtype)
-    step = max(4 * _SORT_VALUES // (area * shifted[0][0].nbytes), 1)
+    step = max(8 * _SORT_VALUES // (area * shifted[0][0].nbytes), 1)
     for first in range(0, rows, step):
         count = min(step, rows - first)
         cells = [each[first * y.stride + top :: y.stride][:count] for top in range(y.size) for each in shifted]

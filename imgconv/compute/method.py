@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imgconv.compute.values import Values
+from imgconv.compute.values import Values, all_whole
 from imgconv.layout import Array, DType
 from imgconv.window import Window
 
@@ -25,7 +25,7 @@ class Problem(NamedTuple):
 
     @property
     def whole_weights(self) -> bool:
-        return not (self.weights % 1).any()
+        return all_whole(self.weights)
 
     @property
     def out_channels(self) -> int:

@@ -46,8 +46,9 @@ class Pooling(Stage):
             self.values = Values(wide, self.values.low, self.values.high).including(layout.opaque or self.values.low)
 
     def compute(self, pull: Pull, box: Box) -> Array:
-        if self.layout.alpha:
-            return self._with_alpha(pull, box)
+        return self._with_alpha(pull, box) if self.layout.alpha else self._opaque(pull, box)
+
+    def _opaque(self, pull: Pull, box: Box) -> Array:
         if self.mode == "median":
             return self._median(pull, box, self.ignores_nan)
         if self.picks:
@@ -138,11 +139,13 @@ class Pooling(Stage):
 
     def _with_alpha(self, pull: Pull, box: Box) -> Array:
         """Pool the colour of visible pixels, weighted by alpha for means and sums. Alpha becomes its mean."""
+        step, dtype = self.layout.map_channels, self.values.dtype
         if not self._chunks(box):  # pull once for the several reductions below
             source = self.zero_padded.source(box)
             tile = pull(source)
             pull = _moved(tile, source)
-        step, dtype = self.layout.map_channels, self.values.dtype
+            if self.mode != "sum" and (tile[:, :, step - 1 :: step] == self.layout.opaque).all():
+                return self._opaque(pull, box)
         result = planes((box.height, box.width, self.channels), dtype)
         for first in range(0, self.channels, step):
             colours, alpha = slice(first, first + step - 1), slice(first + step - 1, first + step)

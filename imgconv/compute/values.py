@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imgconv.layout import FLOAT32, FLOAT64, DType
+from imgconv.layout import FLOAT32, FLOAT64, Array, DType
 
 _INTEGERS = [np.dtype(name) for name in ("int16", "uint16", "int32", "int64")]
 
@@ -59,6 +59,10 @@ def stored(dtype: DType) -> Values:
     if dtype.kind == "f":
         return Values(dtype)
     return Values(dtype, int(np.iinfo(dtype).min), int(np.iinfo(dtype).max), whole=True)
+
+
+def all_whole(array: Array) -> bool:
+    return bool((np.rint(array) == array).all())
 
 
 def fits_float32(dtype: DType) -> bool:

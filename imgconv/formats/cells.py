@@ -15,6 +15,7 @@ Row: TypeAlias = tuple[int, list[str]]
 
 _GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"  # digits in threes, around a thousands mark
 _BATCH = 2**16
+_LARGE = 10_000  # characters
 
 
 def split_loosely(line: str) -> list[str]:
@@ -194,10 +195,22 @@ def _spreadsheet(lines: list[Line], delimiter: str) -> Array:
     return table(_delimited(lines, delimiter))
 
 
+def _clean(lines: list[Line]) -> Array | None:
+    """Let NumPy read a table that has nothing but numbers and one separator, which is five times as fast."""
+    delimiter = next((mark for mark in "\t;," if any(mark in line for _, line in lines)), None)
+    try:
+        values = np.loadtxt([line for _, line in lines], delimiter=delimiter, comments=None, ndmin=2)
+    except ValueError:
+        return None
+    return None if delimiter == "," and values.shape[1] == 2 else values  # one comma could be a decimal mark
+
+
 def rows(lines: list[Line], inline: bool) -> Array:
     """Read lines as a matrix, by whichever separator they use."""
     if inline and not any("\t" in line for _, line in lines):
         return table(typed(lines), same_line=len(lines) == 1)
+    if sum(len(line) for _, line in lines) > _LARGE and (values := _clean(lines)) is not None:
+        return values
 
     def seen(character: str, pattern: str) -> bool:
         return any(character in line and re.search(pattern, line) for _, line in lines)

@@ -5,6 +5,7 @@ from typing import IO
 
 import numpy as np
 
+from imgconv.compute.values import all_whole
 from imgconv.errors import ImgconvError
 from imgconv.formats import text
 from imgconv.formats.source import Source
@@ -36,7 +37,7 @@ def read(source: Source, frames: bool) -> Image:
 
 def spelled(values: Array, separator: str = " ", end: str = "\n") -> str:
     """Write a 2-D array so that it reads back exactly, with whole numbers as such."""
-    if values.dtype.kind == "f" and np.abs(values).max() < 2**53 and not (values % 1).any():
+    if values.dtype.kind == "f" and np.abs(values).max() < 2**53 and all_whole(values):
         values = values.astype(np.int64)
     if values.dtype.kind != "f":
         return ((separator.join(["%d"] * values.shape[1]) + end) * len(values)) % tuple(values.ravel().tolist())

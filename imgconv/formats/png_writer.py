@@ -59,11 +59,11 @@ def _deflated(strip: Array, small: bool) -> tuple[bytes, int, int]:
     library: Any = zlib if small else isal_zlib
 
     def deflate(lines: Array) -> bytes:
-        deflater = library.compressobj(9 if small else 1, zlib.DEFLATED, -15)
+        deflater = library.compressobj(6 if small else 1, zlib.DEFLATED, -15)
         return deflater.compress(lines) + deflater.flush(zlib.Z_SYNC_FLUSH)
 
     # Photos and screenshots want different filters, so try each on a few rows.
-    sample = rows[len(rows) // 2 :][: max(len(rows) // (4 if small else 12), 3)]
+    sample = rows[len(rows) // 2 :][: max(len(rows) // (8 if small else 12), 3)]
     kinds = range(5) if small else (_UP, _PAETH)
     kind = min(kinds, key=lambda each: len(deflate(_filtered(sample, pixel, each)[len(sample) > 1 :])))
     lines = _filtered(rows, pixel, kind)

@@ -63,3 +63,11 @@ def test_picking_keeps_the_type_and_sums_do_not_overflow():
     image = np.full((300, 300), 65535, np.uint16)
     assert imgconv.pool(image).dtype == np.uint16
     assert imgconv.pool(image, size="global", mode="sum").item() == 65535 * 90_000
+
+
+@pytest.mark.parametrize(("size", "stride"), [((12, 12), (1, 1)), ((21, 16), (2, 1)), ((2, 260), (1, 1))])
+@pytest.mark.parametrize("levels", [(0, 256), (254, 256), (255, 256)])
+def test_large_medians_of_bytes_are_counted(rng, size, stride, levels):
+    image = rng.integers(*levels, (size[1] + 9, 30, 2), np.uint8)
+    expected = reference.pool(image, size, stride, "median", 1)
+    assert_array_equal(imgconv.pool(image, size=size, stride=stride, mode="median", padding=1), expected)

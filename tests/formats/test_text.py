@@ -223,3 +223,19 @@ def test_any_text_gives_a_matrix_or_our_error(words):
         assert imgconv.load(words.encode()).pixels.size
     except ImgconvError as error:
         assert error.__cause__ is None or "TXT" not in str(error)
+
+
+@pytest.mark.parametrize("separator", [" ", ",", ", ", "\t", ";"])
+def test_large_tables_are_read_as_small_ones(rng, separator):
+    values = rng.normal(0, 100, (90, 40))
+    lines = [separator.join(map(repr, row)) for row in values.tolist()]
+    assert_array_equal(imgconv.load("\n".join(["Heights", *lines]).encode()), values)
+    for cell in ("", "1_0", "x"):
+        lines[70] = separator.join(["1", "2", cell, *["3"] * 37])
+        with pytest.raises(imgconv.ImgconvError, match="line 71"):
+            imgconv.load("\n".join(lines).encode())
+
+
+def test_a_long_column_with_decimal_commas_is_not_taken_for_two():
+    with pytest.raises(imgconv.ImgconvError, match="decimal marks"):
+        imgconv.load(b"12,05\n" * 5000)

@@ -1,0 +1,135 @@
+"""Timing and inputs that the benchmarks share."""
+
+import compileall
+import math
+import os
+import platform
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import imgconv
+
+HERE = Path(__file__).parent
+WORK = Path(os.environ.get("IMGCONV_BENCHMARK_DIR", HERE / "work"))
+PHOTOS = Path(os.environ.get("IMGCONV_BENCHMARK_PHOTOS", "/usr/share/backgrounds/mate/nature"))
+IMGCONV = str(Path(sys.executable).with_name("imgconv"))
+
+
+compileall.compile_dir(Path(imgconv.__file__).parent, quiet=1)  # as an install does, unless it is editable
+
+
+def machine():
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    model = next((line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.machine())
+    cores, blas = len(os.sched_getaffinity(0)), os.environ.get("OPENBLAS_CORETYPE", "automatic")
+    return (
+        f"{model}, {cores} cores, Python {platform.python_version()}, NumPy {np.__version__}, OpenBLAS kernels {blas}"
+    )
+
+
+def photo(width, height):
+    """Make a mosaic of real photos at their own resolution, so that it compresses as a photo does."""
+    paths = sorted(PHOTOS.glob("*.jpg"), key=lambda path: -path.stat().st_size)
+    if not paths:
+        sys.exit(f"No photos in {PHOTOS}. Install mate-backgrounds, or set IMGCONV_BENCHMARK_PHOTOS.")
+    mosaic = Image.new("RGB", (width, height))
+    corners = [(x, y) for y in range(0, height, 1000) for x in range(0, width, 1600)]
+    for index, corner in enumerate(corners):
+        mosaic.paste(Image.open(paths[index % len(paths)]).crop((0, 0, 1600, 1000)), corner)
+    return mosaic
+
+
+def made(name, make):
+    """Return the name of an input in the work folder, making it if it is not there."""
+    (WORK / "out").mkdir(parents=True, exist_ok=True)
+    if not (WORK / name).exists():
+        make(WORK / name)
+    return name
+
+
+def jpeg(name, width, height):
+    return made(name, lambda path: photo(width, height).save(path, quality=92, subsampling=0))
+
+
+def copies(count):
+    """Return the name of a folder with so many small JPEGs."""
+
+    def fill(path):
+        path.mkdir()
+        for index in range(count):
+            shutil.copy(WORK / jpeg("small.jpg", 960, 640), path / f"{index}.jpg")
+
+    return made(str(count), fill)
+
+
+def seconds(function, rounds=5):
+    """Return the median time of a call, after one to warm up."""
+    function()
+    times = []
+    for _ in range(rounds):
+        start = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def run(command):
+    """Run a shell command in the work folder, with an empty `out` in it, and return its seconds."""
+    for old in (WORK / "out").glob("*"):
+        old.unlink()
+    start = time.perf_counter()
+    subprocess.run(command, shell=True, cwd=WORK, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return time.perf_counter() - start
+
+
+def race(commands, rounds=7):
+    """Time commands in turn, so that a change in the machine's load hits all alike. Return the medians."""
+    times = {name: [run(command)] for name, command in commands.items()}
+    for _ in range(rounds):
+        for name, command in commands.items():
+            if len(times[name]) < 2 or sum(times[name]) < 10:
+                times[name].append(run(command))
+    return {name: statistics.median(each[1:]) for name, each in times.items()}
+
+
+def memory(command):
+    """Run one program, and return its seconds and its peak resident and anonymous megabytes."""
+    start, peaks = time.perf_counter(), {"VmHWM": 0, "RssAnon": 0}
+    with subprocess.Popen(f"exec {command}", shell=True, cwd=WORK, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            for line in Path(f"/proc/{process.pid}/status").read_text().splitlines():
+                name, _, value = line.partition(":")
+                if name in peaks:
+                    peaks[name] = max(peaks[name], int(value.split()[0]) * 1024 / 1e6)
+            time.sleep(0.003)
+    if process.returncode:
+        sys.exit(f"failed: {command}")
+    return time.perf_counter() - start, peaks["VmHWM"], peaks["RssAnon"]
+
+
+def geometric_mean(ratios):
+    return math.exp(statistics.mean(map(math.log, ratios)))
+
+
+def row(*cells):
+    print(
+        "| " + " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )
+
+
+def heading(*cells):
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def wanted(name):
+    """Say whether a case is to run: all are, unless words on the command line pick some."""
+    return not sys.argv[1:] or any(word in name for word in sys.argv[1:])
