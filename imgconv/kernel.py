@@ -112,6 +112,7 @@ class Bank(NamedTuple):
     combine: str | None = None
     trained: bool = False
     files: tuple[str, ...] = ()  # where it was read from, so that no output replaces those
+    part: str = ""  # its name within that file
 
     @classmethod
     def of(cls, weights: Any, bias: Array | None = None, layout: str = "oihw", name: str = "") -> "Bank":

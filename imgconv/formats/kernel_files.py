@@ -53,8 +53,8 @@ def from_file(path: str, part: str | None = None, layout: str = "oihw") -> Bank:
                 raise ImgconvError(
                     "this is no kernel file: not UTF-8 text, nor weights. The kernel comes before the image."
                 )
-            _, weights, bias = tensors.read(source, part, (2, 3, 4))
-            bank = Bank.of(weights, bias, layout, stem)
+            name, weights, bias = tensors.read(source, part, (2, 3, 4))
+            bank = Bank.of(weights, bias, layout, stem)._replace(part=name.removesuffix(".weight"))
         else:
             words = text.decoded(source)
             if "(" in words and gimp.is_preset(words):

@@ -70,7 +70,7 @@ class Convolve(Step):
 
     @property
     def title(self) -> str:
-        return f"apply {self.bank.name or self.bank.kernels[0].size}"
+        return f"apply {self.bank.part or self.bank.name or self.bank.kernels[0].size}"
 
     @property
     def weight_count(self) -> int:

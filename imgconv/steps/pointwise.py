@@ -74,7 +74,10 @@ class Scale(Step):
 
     @property
     def title(self) -> str:
-        return f"scale {brief(self.factor)}" + f" {brief(self.offset)}" * bool(self.offset)
+        factor = brief(self.factor, 6)
+        if float(factor) != self.factor and 0 < self.factor < 1 and (1 / self.factor).is_integer():
+            factor = f"1/{1 / self.factor:.0f}"
+        return f"scale {factor}" + f" {brief(self.offset, 6)}" * bool(self.offset)
 
     def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
         def change(tile: Array) -> None:

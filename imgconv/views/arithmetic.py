@@ -6,6 +6,7 @@ import numpy as np
 
 from imgconv.explanation import Moment, Probe, Term
 from imgconv.steps.network import Dense
+from imgconv.steps.pointwise import Scale
 from imgconv.steps.pool import Pool
 from imgconv.views.grid import Grid, scale_of
 from imgconv.window import Box
@@ -23,6 +24,10 @@ def _plus(number: float) -> str:
     return f" {'-' if number < 0 else '+'} {brief(abs(number), 6)}" if number else ""
 
 
+def _channel(name: str) -> str:
+    return f"channel {name}" if name.isdecimal() else name
+
+
 def padded_bounds(probe: Probe) -> Box:
     """Return the whole input, with the padding that any window reaches."""
     layer = probe.layer
@@ -38,9 +43,9 @@ def input_grid(probe: Probe, moment: Moment, term: Term, box: Box) -> Grid:
     values, real = probe.padded(box)[:, :, term.channel], probe.real(rows, columns)
     lit = np.outer(np.isin(rows, moment.rows), np.isin(columns, moment.columns))
     before = probe.layer.before
-    title = "input" if before.channels == 1 else f"input {before.channel_names()[term.channel]}"
+    title = "input" if before.channels == 1 else f"input, {_channel(before.channel_names()[term.channel])}"
     if box != padded_bounds(probe):
-        title += f" from {box.left},{box.top}"
+        title += f", from {box.left},{box.top}"
     return Grid(title, values, scale_of(values[real]), lit, ~real)
 
 
@@ -57,7 +62,7 @@ def window_grids(probe: Probe, moment: Moment, term: Term) -> list[Grid]:
 
 
 def _listed(numbers: list[float], joint: str) -> str:
-    return joint.join(brief(number) for number in numbers).replace("+ -", "- ")
+    return joint.join(brief(number, 6) for number in numbers).replace("+ -", "- ")
 
 
 def _pooled(step: Pool, probe: Probe, moment: Moment) -> str:
@@ -71,7 +76,8 @@ def _pooled(step: Pool, probe: Probe, moment: Moment) -> str:
 
 def _summed(terms: list[Term], divisor: float, offset: float) -> str:
     products = np.concatenate([np.where(term.weights != 0, term.products, 0).ravel() for term in terms])
-    used = products[products != 0].tolist()
+    weighted = np.concatenate([np.ravel(term.weights != 0) for term in terms])
+    used = products[weighted if weighted.sum() <= 9 else products != 0].tolist()
     if len(used) <= 9 and len(terms) == 1:
         words = _listed(used, " + ") or "0"
     else:
@@ -94,9 +100,9 @@ def sentence(probe: Probe, moment: Moment) -> str:
         return f"{_summed(terms, 1, 0 if step.bias is None else float(step.bias[moment.channel]))} = {value}"
     if recipe is None:
         inputs = [number for term in terms for number in term.inputs.ravel()[:5].tolist()]
-        name, *numbers = step.title.split()
-        if name == "scale":
-            return f"{brief(inputs[0], 6)} × {numbers[0]}{_plus(float((*numbers, '0')[1]))} = {value}"
+        name, factor, *_ = (*step.title.split(), "")
+        if isinstance(step, Scale):
+            return f"{brief(inputs[0], 6)} × {factor}{_plus(step.offset)} = {value}"
         if name == "softmax":
             score = probe.input(Box.cell(moment.x, moment.y))[0, 0, moment.channel]
             return f"exp({brief(score, 6)}) ÷ the sum of exp of all scores = {value}"

@@ -77,8 +77,12 @@ def origin(at: tuple[int, int], moments: Sequence[tuple[Probe, Moment]], source:
     """Give a cell's value, if there is an image, and the input that it depends on."""
     heading = f"Output {at[0]},{at[1]}"
     if moments:
-        values = moments[0][1].values.tolist()
-        heading += " is " + ", ".join(brief(value, 6) for value in values[:12]) + ", ..." * (len(values) > 12)
+        probe, moment = moments[0]
+        values = [brief(value, 6) for value in moment.values.tolist()]
+        if len(values) > 4:
+            name = probe.layer.after.channel_names()[moment.channel]
+            values = [f"{values[moment.channel]} in channel {name}; --channel picks another of the {len(values)}"]
+        heading += " is " + ", ".join(values)
     region = f"the {source.width}x{source.height} input pixels from {source.left},{source.top}"
     return [line(heading, "bold"), line(f"It depends on {region if source.width else 'padding alone'}.")]
 

@@ -68,3 +68,4 @@ def test_the_digit_network_shows_its_guesses(explore):
     assert guess.locator("span").first.inner_text() == "7"
     guess.hover()
     sync_api.expect(page.locator("#readout")).to_contain_text("from the 28x28 input pixels")
+    assert page.evaluate("document.body.offsetHeight <= innerHeight")

@@ -153,7 +153,7 @@ function drawMaps(number, section) {
     : Math.min(Math.max(longest, 290 / across, 44), 1240 / across, 400);
   const width = Math.max((side * layer.width) / longest, 40);
   const grid = add(section, "div", "tiles");
-  grid.style.gridTemplateColumns = `repeat(${across}, minmax(0, ${width}px))`;
+  grid.style.gridTemplateColumns = `repeat(${across}, minmax(0, calc(var(--zoom) * ${width}px)))`;
   layer.views = layer.tiles.map((tile) => drawMap(number, tile, grid, width));
 }
 
@@ -182,10 +182,21 @@ async function drawBars(number, section) {
   });
 }
 
-layers.forEach((layer, number) => {
+/** Shrink the maps until all layers are on one screen, if that leaves them large enough to read. */
+function fit() {
+  for (const zoom of [1, 0.9, 0.8, 0.72, 0.65, 0.58, 0.52, 0.46, 1]) {
+    document.body.style.setProperty("--zoom", zoom);
+    if (document.body.offsetHeight <= innerHeight) break;
+  }
+}
+
+const drawn = layers.map((layer, number) => {
   const section = add(document.querySelector("main"), "section");
   add(section, "h2", "", number ? `${number}. ${layer.title}` : layer.title);
   add(section, "p", "facts", layer.facts.join("\n"));
   layer.views = [];
-  (layer.kind === "picture" ? drawMaps : drawBars)(number, section);
+  return (layer.kind === "picture" ? drawMaps : drawBars)(number, section);
 });
+fit();
+Promise.all(drawn).then(fit);
+addEventListener("resize", fit);
