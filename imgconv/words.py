@@ -10,6 +10,7 @@ TYPOGRAPHY = str.maketrans(
     | dict.fromkeys("“”„‘’", '"')
     | dict.fromkeys("\ufeff\u200b\u200e\u200f", "")
     | {"⁄": "/", "×": "*"}
+    | dict(zip("０１２３４５６７８９．，；＋／\u3000", "0123456789.,;+/ "))  # as East Asian keyboards type them
 )
 
 

@@ -61,8 +61,10 @@ def parse(text: str, inline: bool = False, vips: bool = False) -> Document:
     """
     if not text.isascii():
         text = text.translate(TYPOGRAPHY)
-    if re.match(r'\s*\{\s*"', text):
-        return Document([_from_json(text)])
+    if "```" in text:  # copied from Markdown
+        text = re.sub(r"(?m)^[ \t]*```\w*", "", text)
+    if found := re.match(r'((?:\s|(?:#|//).*)*+)\{\s*"', text):
+        return Document([_from_json("\n" * found[1].count("\n") + text[found.end(1) :])])
     sections: list[tuple[list[Line], dict[str, Any]]] = [([], {})]
     frame, combine = 0, None
     for number, line in enumerate(re.split(r"\r\n?|\n", text) if "\r" in text else text.split("\n"), 1):

@@ -239,3 +239,15 @@ def test_large_tables_are_read_as_small_ones(rng, separator):
 def test_a_long_column_with_decimal_commas_is_not_taken_for_two():
     with pytest.raises(imgconv.ImgconvError, match="decimal marks"):
         imgconv.load(b"12,05\n" * 5000)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "```csv\n-1,0.5,2\n0.25,0,-3\n```\n",
+        '```json\n// Edges\n{"weights": [[-1, 0.5, 2], [0.25, 0, -3]]}\n```',
+        "－１，０．５，２\n０．２５，０，－３",
+    ],
+)
+def test_pasted_from_markdown_or_typed_in_full_width(here, content):
+    assert from_file(content).kernels[0].weights.tolist() == WEIGHTS
