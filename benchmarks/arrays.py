@@ -1,12 +1,11 @@
 """The Python API in memory, 8-bit in and out, beside OpenCV, SciPy and scikit-image: python benchmarks/arrays.py"""
 
-import time
 from functools import partial
 
 import cv2
 import numpy as np
 import peer
-from measure import geometric_mean, heading, machine, photo, row, seconds, wanted
+from measure import calls, geometric_mean, heading, machine, photo, row, seconds, wanted
 from scipy import ndimage
 from skimage.measure import block_reduce
 
@@ -65,10 +64,9 @@ def main():
         ratios = []
         for name, (first, second, third) in cases.items():
             if wanted(name):
-                times = [seconds(partial(each, IMAGE), 9) * 1000 for each in (first, second)]
-                start = time.perf_counter()
-                third(IMAGE[: len(IMAGE) // 8])  # an eighth, since the whole would take up to a minute
-                times.append((time.perf_counter() - start) * 8000)
+                times = [each * 1000 for each in calls(partial(first, IMAGE), partial(second, IMAGE), rounds=21)]
+                # An eighth of the rows, since the whole would take up to a minute.
+                times.append(seconds(partial(third, IMAGE[: len(IMAGE) // 8])) * 8000)
                 ratios.append([other / times[0] for other in times[1:]])
                 row(name, *(round(each, 1) if each < 100 else round(each) for each in times), *ratios[-1])
         if ratios:
@@ -80,7 +78,7 @@ def main():
         "sharpen, as an array, to 8 bits": lambda: ours(digit, peer.SHARPEN),
         "2x2 max pool": lambda: imgconv.pool(digit, size=2),
     }.items():
-        row(name, round(seconds(call, 2000) * 1e6))
+        row(name, round(calls(call, rounds=5000)[0] * 1e6))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -69,34 +70,39 @@ def copies(count):
     return made(str(count), fill)
 
 
-def seconds(function, rounds=5):
-    """Return the median time of a call, after one to warm up."""
+def seconds(function):
+    start = time.perf_counter()
     function()
-    times = []
+    return time.perf_counter() - start
+
+
+def in_turn(timers, rounds):
+    """Take timings in turn, so that a change in the machine's load hits all alike. Return the medians.
+
+    The first round only warms up, and whatever has had ten seconds is left out of later ones.
+    """
+    times = [[timer()] for timer in timers]
     for _ in range(rounds):
-        start = time.perf_counter()
-        function()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+        for timer, found in zip(timers, times):
+            if len(found) < 2 or sum(found) < 10:
+                found.append(timer())
+    return [statistics.median(found[1:]) for found in times]
+
+
+def calls(*functions, rounds):
+    return in_turn([partial(seconds, function) for function in functions], rounds)
 
 
 def run(command):
     """Run a shell command in the work folder, with an empty `out` in it, and return its seconds."""
     for old in (WORK / "out").glob("*"):
         old.unlink()
-    start = time.perf_counter()
-    subprocess.run(command, shell=True, cwd=WORK, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return time.perf_counter() - start
+    silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    return seconds(lambda: subprocess.run(command, shell=True, cwd=WORK, check=True, **silent))
 
 
-def race(commands, rounds=7):
-    """Time commands in turn, so that a change in the machine's load hits all alike. Return the medians."""
-    times = {name: [run(command)] for name, command in commands.items()}
-    for _ in range(rounds):
-        for name, command in commands.items():
-            if len(times[name]) < 2 or sum(times[name]) < 10:
-                times[name].append(run(command))
-    return {name: statistics.median(each[1:]) for name, each in times.items()}
+def race(commands, rounds=15):
+    return dict(zip(commands, in_turn([partial(run, command) for command in commands.values()], rounds)))
 
 
 def memory(command):

@@ -5,7 +5,7 @@ the measured and then the estimated nanoseconds per value.
 """
 
 import numpy as np
-from measure import geometric_mean, heading, machine, photo, row, seconds, wanted
+from measure import calls, geometric_mean, heading, machine, photo, row, wanted
 
 import imgconv
 from imgconv.compute import correlate
@@ -46,7 +46,7 @@ def forced(method, image, kernel, options):
     size = imgconv.apply(image, kernel, dtype=image.dtype, **options).size
     if not costs[0] < 100:
         return None
-    return seconds(lambda: imgconv.apply(image, kernel, dtype=image.dtype, **options), 3) * 1e9 / size, costs[0]
+    return calls(lambda: imgconv.apply(image, kernel, dtype=image.dtype, **options), rounds=3)[0] * 1e9 / size, costs[0]
 
 
 def main():

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from imgconv import catalog, families, options
@@ -46,6 +47,11 @@ def convolution(kernel: Any, given: Mapping[str, Any], folder: str = "") -> Chai
     """Build `apply`, with the steps that its `relu` and `pool` options stand for."""
     settings = settle(options.CONVOLVE, given)
     bank = to_bank(kernel, settings.pop("layout", "oihw"), folder)
+    return _convolution(bank, **settings)
+
+
+@lru_cache(maxsize=8)  # calls on small arrays would spend longer here than on the sums
+def _convolution(bank: Bank, **settings: Any) -> Chain:
     relu, pool = settings.pop("relu", False), settings.pop("pool", None)
     brought = {tuple(item for item in each.settings if item[0] not in settings) for each in bank.kernels}
     if len(brought) > 1:

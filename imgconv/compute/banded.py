@@ -147,6 +147,8 @@ def factor(weights: Array, exactly: bool, tolerance: float) -> list[tuple[Array,
 class Separable(Method):
     """Low-rank weights, such as Gaussians and their differences: one band down and one across for each term."""
 
+    footprint = 2
+
     def __init__(self, problem: Problem, sums: Values) -> None:
         super().__init__(problem, sums)
         if len(problem.weights) > 1 or problem.summed:

@@ -63,6 +63,8 @@ class Convolution(Stage):
         self.divides, self.adds = bool((self.divisors != 1).any()), bool(recipe.offsets.any())
         self.values = self._bounds(floats)
         self.simple = not (self.opaque or recipe.chosen or recipe.linear or self.ignores_nan or recipe.combine)
+        numbers = max(channels, layout.channels * self.window.y.stride * self.window.x.stride)
+        self.scratch = numbers * self.values.dtype.itemsize * (self.plain.method.footprint if self.simple else 2)
 
     def _bounds(self, floats: DType) -> Values:
         recipe, sums = self.recipe, self.plain.values

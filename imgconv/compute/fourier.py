@@ -70,7 +70,7 @@ class Fourier(Method):
     def _forward(self, plane: Array) -> Array:
         # Under any other `norm`, NumPy takes one of the two directions through float64.
         cells = np.empty((len(plane), self.shape[1]), self.dtype)
-        cells[:, : plane.shape[1]] = plane
+        cells[:, : plane.shape[1]] = np.ascontiguousarray(plane)  # picking and converting at once is slower
         cells[:, plane.shape[1] :] = 0
         spectrum = np.empty(self.spectra.shape[2:], self.spectra.dtype)
         np.fft.rfft(cells, axis=1, norm="ortho", out=spectrum[: len(plane)])

@@ -57,7 +57,7 @@ def scoring(template: Array, method: str, window: Window, source: Values) -> Sta
         return scores.clip(-1, 1, out=scores).round(5 if narrow else 10, out=scores)
 
     stage = WindowStage(score, Values(dtype), 1, window)
-    stage.unit, stage.scratch = correlator.method.unit, (channels + 2) * 8
+    stage.unit, stage.scratch = correlator.method.unit, (channels + 2) * 16
     return stage
 
 

@@ -54,6 +54,7 @@ class Method:
     cost = float("inf")  # nanoseconds per output value, as measured by benchmarks/methods.py
     values: Values
     reads: DType | None = None  # the type to which it would convert a tile first
+    footprint = 1  # how many times the usual memory it goes through for a tile
     unit = (1, 1)
     spreads_nan = True  # past the windows that give it a weight
     spreads_error = False  # whether one huge value blurs the digits of results that it has no part in

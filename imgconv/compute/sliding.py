@@ -1,5 +1,7 @@
 """Sums, maxima and minima of sliding windows, one axis at a time."""
 
+import math
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -50,13 +52,41 @@ def slide_down(operation: np.ufunc, tile: Array, axis: Axis) -> Array:
 
 def slide_across(operation: np.ufunc, tile: Array, axis: Axis) -> Array:
     """Reduce each window of columns to one column. Whole rows are faster to work on than every other pixel."""
-    return _doubling(operation, tile.swapaxes(0, 1), axis.size).swapaxes(0, 1)[:, :: axis.stride]
+    if not tile.flags.c_contiguous or tile.shape[1] < 2 * axis.size:
+        return _doubling(operation, tile.swapaxes(0, 1), axis.size).swapaxes(0, 1)[:, :: axis.stride]
+    # With the rows laid end to end NumPy runs one loop. Windows that straddle two rows are left out of the view.
+    every = _doubling(operation, tile.reshape(-1, tile.shape[2]), axis.size)
+    shape = (len(tile), tile.shape[1] - axis.size + 1, tile.shape[2])
+    return np.ndarray(shape, every.dtype, every, 0, tile.strides)[:, :: axis.stride]
+
+
+def _running(cells: Array, size: int, dtype: DType) -> Array:
+    """Sum every run of `size` rows from the one before it, in four passes. Only whole numbers allow that."""
+    totals = np.empty((len(cells) - size + 1, *cells.shape[1:]), dtype)
+    totals[0] = cells[:size].sum(axis=0, dtype=dtype)
+    totals[1:] = cells[size:] - cells[:-size]
+    block = math.isqrt(len(totals))  # within blocks and then between them; cumsum would go down each column alone
+    for row in range(1, block):
+        later = totals[row::block]
+        later += totals[row - 1 :: block][: len(later)]
+    for top in range(block, len(totals), block):
+        totals[top : top + block] += totals[top - 1]
+    return totals
+
+
+def passes(size: int) -> int:
+    """Count the passes that doubling takes."""
+    return size.bit_length() + size.bit_count() - 2
 
 
 def window_totals(tile: Array, window: Window, values: Values, dtype: DType | None = None) -> Array:
     """Sum each window of a padded tile. The sums are exact if the values are whole, and then become `dtype`."""
-    columns = slide_down(np.add, packed(tile, sums_type(values, window.y.size)), window.y)
-    wide = sums_type(values, window.y.size * window.x.size)
-    if dtype is not None and dtype.itemsize == wide.itemsize and values.peak * window.y.size * window.x.size <= 2**24:
+    y, x = window
+    wide = sums_type(values, y.size * x.size)
+    if dtype is not None and dtype.itemsize == wide.itemsize and 2 * values.peak * y.size * x.size <= 2**24:
         wide = dtype  # it is as exact and as fast, and spares a conversion
-    return packed(slide_across(np.add, columns.astype(wide, copy=False), window.x), dtype)
+    if values.whole and values.peak < 2**31 and y.stride == x.stride == 1 and passes(y.size) > 4:
+        signed = sums_type(values.including(-values.peak).times(1 + (values.low < 0)), x.size)
+        return packed(_running(slide_across(np.add, packed(tile, signed), x), y.size, wide), dtype)
+    columns = slide_down(np.add, packed(tile, sums_type(values, y.size)), y)
+    return packed(slide_across(np.add, columns.astype(wide, copy=False), x), dtype)

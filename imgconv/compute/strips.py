@@ -17,7 +17,7 @@ from imgconv.window import Box, receptive_field
 R = TypeVar("R")
 
 # Of the widest numbers in a tile. With less, threads lose more waiting for the GIL than they gain in the cache.
-TILE_BYTES = 3 * 2**19
+TILE_BYTES = 3 * 2**20
 _MAX_OVERLAP = 48  # strips redo this many rows of an earlier stage at most; past it the chain is cut in two
 _MAX_DEPTH = 40
 
@@ -58,7 +58,7 @@ class Pass:
         overlap_y = max(receptive_field(window.y for window in windows) - down, 0) // down
         overlap_x = max(receptive_field(window.x for window in windows) - across, 0) // across
         least_rows = min(
-            unit_rows if unit_rows > 1 else max(min(8 * overlap_y, 32), min(2 * overlap_y, 96), overlap_y, 1), height
+            unit_rows if unit_rows > 1 else max(min(8 * overlap_y, 32), min(3 * overlap_y, 160), overlap_y, 1), height
         )
         columns = max(pixels // least_rows, 4 * overlap_x, 1)
         columns = _round_up(math.ceil(width / max(round(width / columns), 1)), unit_columns)
@@ -110,7 +110,7 @@ class Pass:
     def strip_height(self, multiple: int) -> int:
         """Return the rows in a strip. It does not depend on the machine, so neither do the bytes of a file."""
         row_bytes = self.shape[1] * self.shape[2] * self.values.dtype.itemsize
-        return _round_up(_round_up(max(TILE_BYTES // 3 // row_bytes, 1), self.rows), multiple)
+        return _round_up(_round_up(max(TILE_BYTES // 6 // row_bytes, 1), self.rows), multiple)
 
     def strips(self, source: Array, encode: Callable[[Array], R], rows: int) -> Iterator[R]:
         """Yield `encode(strip)` for each run of `rows` rows, from the top. Threads do the encoding too."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from imgconv.compute.arrays import copy_into, packed
 from imgconv.compute.method import Method, Problem
-from imgconv.compute.sliding import sums_type, window_totals
+from imgconv.compute.sliding import passes, sums_type, window_totals
 from imgconv.compute.values import Values
 from imgconv.layout import FLOAT32, Array
 
@@ -23,8 +23,8 @@ class Taps(Method):
         count = int(np.count_nonzero(problem.weights))
         if len(problem.weights) == 1 and not problem.summed:
             sizes = len(set(np.abs(problem.weights[problem.weights != 0]).tolist()) - {1}) if count < 1000 else count
-            passes = (count + sizes + 1) * problem.window.x.stride
-            self.cost = passes * 0.022 * self.values.dtype.itemsize + self.overhead(2 * (count + sizes))
+            adds = (count + sizes + 1) * problem.window.x.stride
+            self.cost = adds * 0.022 * self.values.dtype.itemsize + self.overhead(2 * (count + sizes))
 
     @cached_property
     def groups(self) -> list[tuple[Any, list[tuple[int, int, bool]]]]:
@@ -96,7 +96,7 @@ class Uniform(Method):
             self.reads = types[0]
             if self.weight == 1 and (types[1].itemsize, sums.dtype) != (4, FLOAT32):
                 self.values = sums._replace(dtype=types[1])
-            adds = [axis.size.bit_length() + axis.size.bit_count() - 1 for axis in (y, x)]
+            adds = [passes(axis.size) + 1 for axis in (y, x)]
             traffic = adds[0] * types[0].itemsize * y.stride * 1.5 + adds[1] * types[1].itemsize
             self.cost = traffic * x.stride * 0.025 + self.overhead(3 * sum(adds) + 8)
 

@@ -71,3 +71,20 @@ def test_large_medians_of_bytes_are_counted(rng, size, stride, levels):
     image = rng.integers(*levels, (size[1] + 9, 30, 2), np.uint8)
     expected = reference.pool(image, size, stride, "median", 1)
     assert_array_equal(imgconv.pool(image, size=size, stride=stride, mode="median", padding=1), expected)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8", "int16", "uint16", "int32", "uint32"])
+@pytest.mark.parametrize("size", [(15, 15), (2, 23), (127, 31), (255, 15), (300, 127)])
+def test_running_sums_are_exact_at_the_ends_of_the_range(rng, dtype, size):
+    ends = np.array([np.iinfo(dtype).min, np.iinfo(dtype).max], dtype)
+    image = ends[rng.integers(0, 2, (170, 1))].repeat(320, axis=1)
+    image[:, ::97] = ends[1]
+    table = np.pad(image.astype(np.int64).cumsum(0).cumsum(1), ((1, 0), (1, 0)))
+    x, y = size
+    expected = table[y:, x:] - table[:-y, x:] - table[y:, :-x] + table[:-y, :-x]
+    assert_array_equal(imgconv.pool(image, size=size, stride=1, mode="sum"), expected)
+    assert_array_equal(imgconv.apply(image, np.ones((y, x)), padding="valid"), expected)
+    if image.itemsize == 1:
+        assert_array_equal(
+            imgconv.pool(image, size=size, stride=1, mode="mean", dtype=dtype), np.rint(expected / x / y)
+        )
