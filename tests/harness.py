@@ -40,13 +40,23 @@ def run_cli(*arguments, stdin=b"", status=0, **options):
     return Done(done.returncode, done.stdout or b"", errors)
 
 
-def on_terminal(*arguments, stdin=None, size=(100, 40), colour=False, **environment):
-    """Return what a terminal is sent; without its escape sequences, unless `colour`."""
+def on_terminal(*arguments, **options):
+    return _shown([*COMMAND, *map(os.fspath, arguments)], **options)[0]
+
+
+def shell_on_terminal(line):
+    shown, status = _shown(["bash", "-c", line], NO_COLOR="1")
+    assert status == 0, f"{line}: {shown}"
+    return shown
+
+
+def _shown(command, stdin=None, size=(100, 40), colour=False, **environment):
+    """Return what a terminal is sent, without its escape sequences unless `colour`; and the exit status."""
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", size[1], size[0], 0, 0))
     inherited = {name: value for name, value in os.environ.items() if name not in ("NO_COLOR", "COLUMNS", "LINES")}
     process = subprocess.Popen(
-        [*COMMAND, *map(os.fspath, arguments)],
+        command,
         stdin=theirs if stdin is None else subprocess.PIPE,
         stdout=theirs,
         stderr=theirs,
@@ -66,7 +76,7 @@ def on_terminal(*arguments, stdin=None, size=(100, 40), colour=False, **environm
     process.wait()
     text = shown.decode().replace("\r\n", "\n")
     assert "Traceback" not in text, text
-    return text if colour else re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", text)
+    return text if colour else re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", text), process.returncode
 
 
 def by_pillow(source):
