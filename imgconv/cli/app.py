@@ -114,7 +114,9 @@ def invoke(arguments: list[str]) -> int:
         status = app(marked or ["--help"], prog_name="imgconv", standalone_mode=False)
     except typer.TyperException as error:
         message = getattr(error, "format_message", error.__str__)().replace(_VALUE, "").rstrip(".")
-        ending = "" if message.endswith(("?", ")")) else "."
+        if message.startswith("No such command") and "Did you mean" not in message:
+            message += ". A kernel goes after a command, as in: imgconv apply sharpen photo.jpg"
+        ending = "" if message.endswith("?") else "."
         raise ImgconvError(
             f"{message}{ending} See `imgconv {named + ' ' if named in COMMANDS else ''}--help`."
         ) from None

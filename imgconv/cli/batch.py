@@ -18,6 +18,7 @@ from imgconv.compute.crew import usable_cores
 from imgconv.errors import FileError, ImgconvError
 from imgconv.formats import table
 from imgconv.formats.source import Source
+from imgconv.steps.network import Dense
 from imgconv.words import counted
 
 __all__ = ["Job", "run"]
@@ -54,8 +55,9 @@ def _content(path: str) -> table.Format:
 
 
 def _task(job: Job, path: str, relative: str) -> Task:
-    placing = job.placing
-    target, format = placing.derived(path, relative, _content(path), job.saving.format)
+    placing, content = job.placing, _content(path)
+    scores = any(isinstance(step, Dense) for step in job.steps) and not content.has("numbers")
+    target, format = placing.derived(path, relative, content, job.saving.format or ("txt" if scores else None))
     image = job.reading.open(path, job.steps) if placing.split or placing.output else None
     if image and placing.output:
         target, format = placing.output, export.format_for(placing.output, image, job.saving)

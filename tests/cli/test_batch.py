@@ -164,3 +164,8 @@ def test_a_missing_extra(cli):
     make("a.png")
     Path("distributed.py").write_text("raise ImportError")  # found first, since `python -m` searches the working folder
     assert "[cluster]" in cli("pool", "a.png", "-d", "out", "--cluster", "tcp://127.0.0.1:1", status=2).errors
+
+
+def test_a_networks_scores_are_written_as_text(cli):
+    cli("run", f"@{SAMPLES}/digits/network.steps", SAMPLES / "digits", "-d", "scores")
+    assert [np.loadtxt(f"scores/{digit}.txt").argmax() for digit in range(10)] == list(range(10))
