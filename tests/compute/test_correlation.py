@@ -4,9 +4,10 @@ import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import ndimage
+from scipy import ndimage, signal
 
 import imgconv
+from imgconv import catalog
 from imgconv.compute import correlate
 from imgconv.compute.banded import Separable
 from imgconv.compute.crew import Crew, working
@@ -186,3 +187,14 @@ def test_a_thousand_steps_run_and_one_more_is_refused():
     assert imgconv.run([[1.0, 2.0]], ["apply identity"] * 1000).tolist() == [[1, 2]]
     with pytest.raises(imgconv.ImgconvError, match="limit of 1000"):
         imgconv.run([[1.0]], ["relu"] * 1001)
+
+
+@pytest.mark.parametrize("kernel", ["sharpen", "random:6", "random:12", "gaussian:7", "box:31", "disk:27", "dog:2:3"])
+@pytest.mark.parametrize(("shape", "stride"), [((70, 5003, 3), 1), ((1900, 301, 2), 1), ((333, 2500, 1), 2)])
+def test_frames_of_several_full_tiles_agree_with_scipy(rng, kernel, shape, stride):
+    image, (found,) = rng.integers(0, 256, shape, np.uint8), catalog.find(kernel).kernels
+    rims = [((side - 1) // 2, side // 2) for side in found.weights.shape]
+    padded = np.pad(image.astype(float), [*rims, (0, 0)], "edge")
+    expected = signal.correlate(padded, found.weights[:, :, None] / found.divisor, "valid", "fft")[::stride, ::stride]
+    assert_allclose(imgconv.apply(image, kernel, stride=stride), expected, atol=1e-8)
+    assert_allclose(imgconv.apply(image, kernel, stride=stride, dtype="u1"), expected.clip(0, 255), atol=0.51)
