@@ -14,6 +14,7 @@ from imgconv import export
 from imgconv.cli import folders, messages, progress
 from imgconv.cli.inputs import STANDARD, Guard
 from imgconv.cli.jobs import Job, Outcome, Task, process
+from imgconv.cli.naming import EXISTS
 from imgconv.compute.crew import usable_cores
 from imgconv.errors import FileError, ImgconvError
 from imgconv.formats import table
@@ -22,6 +23,8 @@ from imgconv.steps.network import Dense
 from imgconv.words import counted
 
 __all__ = ["Job", "run"]
+
+_MOST_EXISTING = 10
 
 
 def _inputs(job: Job, paths: Sequence[str], recursive: bool, failed: Callable[[str], None]) -> list[tuple[str, str]]:
@@ -117,8 +120,12 @@ class _Ledger:
     def close(self) -> int:
         for note, count in self.notes.items():
             self.voice.note(f"in {counted(count, 'file')}, {note}")
-        for failure in sorted(self.failures):
+        # After a second run over a large folder, these would bury the failures that matter.
+        untold = set(sorted(failure for failure in self.failures if failure.endswith(EXISTS))[_MOST_EXISTING:])
+        for failure in sorted(set(self.failures) - untold, key=lambda failure: (failure.endswith(EXISTS), failure)):
             messages.say(failure)
+        if untold:
+            messages.say(f"the same goes for {counted(len(untold), 'more output')}.")
         if self.failures or messages.is_terminal(sys.stderr) or self.written + self.skipped > 1:
             counts = f"{self.written:,} written, {self.skipped:,} skipped, {len(self.failures):,} failed"
             self.voice.note(f"{counts}, in {time.monotonic() - self.started:.1f} s.")

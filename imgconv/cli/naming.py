@@ -10,6 +10,8 @@ from imgconv.errors import FileError, ImgconvError
 from imgconv.formats import table
 from imgconv.formats.table import Format
 
+EXISTS = "it exists already. Add --force to replace it, or --skip-existing."
+
 
 def slug(name: str) -> str:
     """Make a name fit for a file.
@@ -79,5 +81,5 @@ class Placing(NamedTuple):
             return False
         guard.check(target)
         if exists and not self.force and target != self.output:
-            raise FileError(f"{target}: it exists already. Add --force to replace it, or --skip-existing.")
+            raise FileError(f"{target}: {EXISTS}")
         return True

@@ -169,3 +169,11 @@ def test_a_missing_extra(cli):
 def test_a_networks_scores_are_written_as_text(cli):
     cli("run", f"@{SAMPLES}/digits/network.steps", SAMPLES / "digits", "-d", "scores")
     assert [np.loadtxt(f"scores/{digit}.txt").argmax() for digit in range(10)] == list(range(10))
+
+
+def test_existing_outputs_do_not_bury_other_failures(cli):
+    make(*(f"in/{number}.png" for number in range(40)))
+    cli("pool", "in", "-d", "out")
+    Path("in/z.png").write_bytes(b"\x89PNG")
+    lines = cli("pool", "in", "-d", "out", status=1).errors.splitlines()
+    assert len(lines) == 13 and "z.png" in lines[0] and "30 more outputs" in lines[-2] and "41 failed" in lines[-1]
