@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import TypeAlias
 
 import numpy as np
@@ -196,13 +197,13 @@ def _spreadsheet(lines: list[Line], delimiter: str) -> Array:
 
 
 def _clean(lines: list[Line]) -> Array | None:
-    """Let NumPy read a table that has nothing but numbers and one separator, which is five times as fast."""
+    """Let NumPy read a table that has nothing but numbers and one separator. It is fastest on whole numbers."""
     delimiter = next((mark for mark in "\t;," if any(mark in line for _, line in lines)), None)
-    try:
-        values = np.loadtxt([line for _, line in lines], delimiter=delimiter, comments=None, ndmin=2)
-    except ValueError:
-        return None
-    return None if delimiter == "," and values.shape[1] == 2 else values  # one comma could be a decimal mark
+    for dtype in (np.int64, np.float64):
+        with suppress(ValueError):
+            values = np.loadtxt([line for _, line in lines], dtype, None, delimiter, ndmin=2).astype(float, copy=False)
+            return None if delimiter == "," and values.shape[1] == 2 else values  # one comma could be a decimal mark
+    return None
 
 
 def rows(lines: list[Line], inline: bool) -> Array:

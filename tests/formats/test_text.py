@@ -1,6 +1,7 @@
 import contextlib
 import io
 import json
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -251,3 +252,9 @@ def test_a_long_column_with_decimal_commas_is_not_taken_for_two():
 )
 def test_pasted_from_markdown_or_typed_in_full_width(here, content):
     assert from_file(content).kernels[0].weights.tolist() == WEIGHTS
+
+
+@pytest.mark.parametrize("last", ["7", "2.5", "1e3", "1/4", "99999999999999999999"])
+def test_a_large_table_of_whole_numbers_may_end_in_any_other(last):
+    pixels = imgconv.load(("1 2 3\n" * 4000 + f"4 5 {last}\n").encode()).pixels
+    assert pixels.dtype == float and pixels[-1].tolist() == [4, 5, float(Fraction(last))]
