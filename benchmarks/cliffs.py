@@ -102,12 +102,11 @@ JOBS = {
 def main():
     prepare()
     print(machine())
-    (start,) = race({0: f"{IMGCONV} apply sharpen -o - <<E\n1 2\nE"}).values()
-    print(f"Each input has {PIXELS:,} pixels. Start-up, {start:.3f} s, is taken off the time per pixel.")
+    print(f"Each input has {PIXELS:,} pixels. The time of a job on two numbers is taken off the time per pixel.")
     heading("Job", "Seconds", "Nanoseconds per pixel")
     for name, arguments in JOBS.items():
         if wanted(name):
-            (time,) = race({0: f"{IMGCONV} {arguments}"}, 3).values()
+            start, time = race({0: f"echo 1 2 | {IMGCONV} apply sharpen -o -", 1: f"{IMGCONV} {arguments}"}, 5).values()
             row(name, time, round((time - start) / PIXELS * 1e9))
 
 

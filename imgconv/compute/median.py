@@ -12,6 +12,7 @@ from imgconv.window import Window
 
 _MAX_NETWORK_BYTES = 256  # per window; past it, sorting each window is faster
 _COUNT_FROM = 100  # windows that cover each pixel
+_NETWORK_MEMORY = 2**24
 _SORT_VALUES = 2**20
 
 
@@ -75,7 +76,7 @@ def median_of_full_windows(tile: Array, window: Window, dtype: DType) -> Array:
         return medians.reshape(rows, columns, -1)
     shifted = [packed(tile[:, left :: x.stride][:, :columns]) for left in range(x.size)]
     result = np.empty((rows, columns, tile.shape[2]), dtype)
-    step = max(8 * _SORT_VALUES // (area * shifted[0][0].nbytes), 1)
+    step = max(_NETWORK_MEMORY // (area * shifted[0][0].nbytes), 1)
     for first in range(0, rows, step):
         count = min(step, rows - first)
         cells = [each[first * y.stride + top :: y.stride][:count] for top in range(y.size) for each in shifted]
