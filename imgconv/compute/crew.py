@@ -146,7 +146,9 @@ def _throw(error: Exception) -> NoReturn:
 
 
 def in_background(function: Callable[[], R]) -> Callable[[], R]:
-    """Start a function on a thread. Return what waits for its result."""
+    """Start a function on a thread, and return what waits for its result. With one thread, it runs when asked."""
+    if thread_count() == 1:
+        return function
     outcomes: list[Callable[[], R]] = []
     thread = threading.Thread(target=lambda: outcomes.append(_outcome(function)), daemon=True)
     thread.start()

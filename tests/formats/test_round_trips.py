@@ -18,6 +18,7 @@ from PIL import Image as Pillow
 
 import imgconv
 from imgconv.compute import arrays
+from imgconv.compute.crew import Crew, working
 from imgconv.formats import png_writer, source, table
 from imgconv.image import Image
 
@@ -198,6 +199,8 @@ def test_a_large_png_is_read_in_strips(dtype, channels, rng, monkeypatch):
     pixels[200:] = 0  # this part inflates a thousandfold
     for filter in (imagecodecs.PNG.FILTER.PAETH, imagecodecs.PNG.FILTER.AVG, imagecodecs.PNG.FILTER.UP):
         data = imagecodecs.png_encode(pixels, filter=filter)
+        assert_array_equal(imgconv.load(data), pixels.squeeze())
+    with working(Crew(threads=1)):
         assert_array_equal(imgconv.load(data), pixels.squeeze())
     start = data.index(b"IDAT")
     for place in (start + 40, start + 900, len(data) - 18):  # the last is in the stream's checksum
