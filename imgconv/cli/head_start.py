@@ -26,6 +26,7 @@ def _is_large(path: str) -> bool:
 
 def begin(arguments: Sequence[str]) -> None:
     """Guess the input from arguments that are not parsed yet. A wrong guess costs only the other core's time."""
+    # A long line is a batch; and a limit on pixels or cores must be known before any decoding.
     if len(arguments) > 30 or any(each.lower().startswith(("--max", "-j", "--jobs")) for each in arguments):
         return
     paths = [path for flag, path in pairwise(arguments) if flag not in ("-o", "--output") and _is_large(path)]
