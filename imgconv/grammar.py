@@ -74,7 +74,7 @@ def _dense(spec: str, folder: str) -> Step:
         if not tensors.holds_tensors(source):
             raise ImgconvError("dense reads weights from .npy, .npz or .safetensors files.")
         name, weights, bias = tensors.read(source, part, (2,))
-        return Dense(weights, bias, name.removesuffix(".weight") or os.path.basename(path), path)
+        return Dense(weights, bias, name or os.path.basename(path), path)
 
 
 class _Verb(NamedTuple):

@@ -121,11 +121,12 @@ class _Ledger:
         for note, count in self.notes.items():
             self.voice.note(f"in {counted(count, 'file')}, {note}")
         # After a second run over a large folder, these would bury the failures that matter.
-        untold = set(sorted(failure for failure in self.failures if failure.endswith(EXISTS))[_MOST_EXISTING:])
-        for failure in sorted(set(self.failures) - untold, key=lambda failure: (failure.endswith(EXISTS), failure)):
+        existing = sorted(failure for failure in self.failures if failure.endswith(EXISTS))
+        others = sorted(failure for failure in self.failures if not failure.endswith(EXISTS))
+        for failure in others + existing[:_MOST_EXISTING]:
             messages.say(failure)
-        if untold:
-            messages.say(f"the same goes for {counted(len(untold), 'more output')}.")
+        if len(existing) > _MOST_EXISTING:
+            messages.say(f"the same goes for {counted(len(existing) - _MOST_EXISTING, 'more output')}.")
         if self.failures or messages.is_terminal(sys.stderr) or self.written + self.skipped > 1:
             counts = f"{self.written:,} written, {self.skipped:,} skipped, {len(self.failures):,} failed"
             self.voice.note(f"{counts}, in {time.monotonic() - self.started:.1f} s.")

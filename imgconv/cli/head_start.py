@@ -34,7 +34,7 @@ def begin(arguments: Sequence[str]) -> None:
         return
 
     from imgconv.compute.arrays import IN_MEMORY_BYTES
-    from imgconv.compute.crew import Crew, in_background, working
+    from imgconv.compute.crew import in_background
     from imgconv.formats import table
     from imgconv.formats.source import Source
 
@@ -45,4 +45,4 @@ def begin(arguments: Sequence[str]) -> None:
             and len(image.frames) == 1
             and image.layout.bytes <= IN_MEMORY_BYTES
         ):
-            begun[paths[0]] = image.each(lambda frame: frame._replace(read=in_background(working(Crew())(frame.read))))
+            begun[paths[0]] = image.each(lambda frame: frame._replace(read=in_background(frame.read)))

@@ -23,6 +23,14 @@ def label(path: str) -> str:
     return "standard input" if path == STANDARD else path
 
 
+def _source(path: str) -> Source:
+    if path != STANDARD:
+        return Source.from_path(path)
+    if sys.stdin is None or is_terminal(sys.stdin):
+        raise ImgconvError("no image was given. Name a file, or pipe one in.")
+    return Source.from_file(label(path), sys.stdin.buffer)
+
+
 class Reading(NamedTuple):
     """The options of `command.READING`."""
 
@@ -32,15 +40,7 @@ class Reading(NamedTuple):
 
     def stored(self, path: str) -> Image:
         """Read a header, and refuse an image that is past the limit."""
-        if path in head_start.begun:
-            return head_start.begun.pop(path)
-        if path != STANDARD:
-            source = Source.from_path(path)
-        elif sys.stdin is None or is_terminal(sys.stdin):
-            raise ImgconvError("no image was given. Name a file, or pipe one in.")
-        else:
-            source = Source.from_file(label(path), sys.stdin.buffer)
-        image = table.read(source, self.frames)
+        image = head_start.begun.pop(path, None) or table.read(_source(path), self.frames)
         with located(label(path)):
             image.check_size(self.max_pixels)
         return image

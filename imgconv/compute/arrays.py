@@ -73,9 +73,13 @@ def packed(tile: Array, dtype: DType | None = None) -> Array:
     return result
 
 
+def round_up(number: int, unit: int) -> int:
+    return -(-number // unit) * unit
+
+
 def lined_up(rows: int, length: int, dtype: DType) -> Array:
     """Make an uninitialised matrix whose rows start on cache lines, from which BLAS loads faster."""
-    pitch = -(-length * dtype.itemsize // 64) * 64 | 64  # an odd count, or rows would fight for the same cache sets
+    pitch = round_up(length * dtype.itemsize, 64) | 64  # an odd count, or rows would fight for the same cache sets
     block = np.empty(rows * pitch + 64, np.uint8)
     return np.ndarray((rows, length), dtype, block, -block.ctypes.data % 64, (pitch, dtype.itemsize))
 

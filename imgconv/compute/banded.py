@@ -1,12 +1,13 @@
 """Correlation as products with banded matrices, which BLAS computes near the processor's peak."""
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from imgconv.compute.arrays import lined_up, packed
+from imgconv.compute.arrays import lined_up, packed, round_up
 from imgconv.compute.method import Method, Problem
 from imgconv.compute.values import Values
 from imgconv.layout import FLOAT32, Array, DType
@@ -114,8 +115,8 @@ class Banded(Method):
         strides = (*source.strides[:2], x.dilation * pixel * source.itemsize, x.stride * source.itemsize)
         shifted = as_strided(source, (height, inputs, x.size, out.shape[1]), strides)
         count, length = height * inputs * x.size, out.shape[1]
-        chunks = -(-length // max(_SHIFTED_BYTES // (count * source.itemsize), 256))
-        chunk = min(-(-length // chunks // 16) * 16, length)
+        chunks = math.ceil(length / max(_SHIFTED_BYTES // (count * source.itemsize), 256))
+        chunk = min(round_up(math.ceil(length / chunks), 16), length)
         rows = lined_up(count, chunk, source.dtype)
         copies, multiply = rows.reshape(height, inputs, x.size, chunk), self.band.over(rows)
         for start in (*range(0, length - chunk, chunk), length - chunk):

@@ -105,7 +105,8 @@ class _Relay(Generic[T, R]):
                 if enough():
                     return
                 index, self.taken = self.taken, self.taken + 1
-            outcome = _outcome(partial(self.function, self.items[index]))
+            with working(_SOLO):
+                outcome = _outcome(partial(self.function, self.items[index]))
             with self.changed:
                 self.done[index] = outcome
                 self.changed.notify_all()
@@ -130,14 +131,11 @@ class _Relay(Generic[T, R]):
 
 
 def _outcome(function: Callable[[], R]) -> Callable[[], R]:
-    """Call a function, keeping it to one thread. Return what gives its result, or raises its error."""
-    token = _crew.set(_SOLO)
+    """Call a function. Return what gives its result, or raises its error."""
     try:
         result = function()
     except Exception as error:
         return partial(_throw, error)
-    finally:
-        _crew.reset(token)
     return lambda: result
 
 

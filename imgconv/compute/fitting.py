@@ -26,7 +26,9 @@ class Solution(NamedTuple):
 
 def _gram(table: Array) -> Array:
     """Return `table @ table.T`. With few rows, BLAS is three times as fast on short pieces that are not square."""
-    cut = table.shape[1] // 256 * 256 if len(table) < 40 else 0
+    if len(table) >= 40:
+        return table @ table.T
+    cut = table.shape[1] // 256 * 256
     pieces = table[:, :cut].reshape(len(table), -1, 256).swapaxes(0, 1)
     gram = table[:, cut:] @ table[:, cut:].T
     products = (pieces[:, :-1] @ pieces.swapaxes(1, 2)).sum(axis=0)

@@ -53,6 +53,7 @@ def _by_counting(tile: Array, window: Window, dtype: DType) -> Array:
     ranks = sorted({(area - 1) // 2, area // 2})
     found = [np.full((*window.fitting(tile.shape), tile.shape[2]), least, UINT8) for _ in ranks]
     for level in range(least, 255):
+        # `window_totals` starts at 16 bits, which takes a quarter longer.
         marks = (tile <= level).view(UINT8).astype(np.min_scalar_type(y.size), copy=False)
         counts = slide_across(np.add, slide_down(np.add, marks, y).astype(np.min_scalar_type(area), copy=False), x)
         for rank, values in zip(ranks, found):

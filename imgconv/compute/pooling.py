@@ -1,14 +1,12 @@
 """The pooling stage."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from imgconv.compute.arrays import packed, planar, planes
 from imgconv.compute.crew import in_order
 from imgconv.compute.median import median_of_full_windows, median_of_present
 from imgconv.compute.sliding import slide_across, slide_down, sums_type, window_totals
-from imgconv.compute.stage import Pull, Stage, gather
+from imgconv.compute.stage import Pull, Stage, gather, mapped
 from imgconv.compute.values import Values
 from imgconv.layout import Array, DType, Layout
 from imgconv.window import Axis, Box, Window
@@ -56,9 +54,9 @@ class Pooling(Stage):
         if not self.ignores_nan:
             totals = self._total(pull, box, self.source, self.values.dtype)
             return totals if self.mode == "sum" else np.divide(totals, self._real(box), dtype=self.values.dtype)
-        totals = self._total(_mapped(pull, lambda tile: np.where(np.isnan(tile), 0, tile)), box, self.source)
+        totals = self._total(mapped(pull, lambda tile: np.where(np.isnan(tile), 0, tile)), box, self.source)
         marks = Values(np.dtype(bool), 0, 1, whole=True)
-        return self._rescaled(totals, self._total(_mapped(pull, lambda tile: ~np.isnan(tile)), box, marks), box)
+        return self._rescaled(totals, self._total(mapped(pull, lambda tile: ~np.isnan(tile)), box, marks), box)
 
     def _real(self, box: Box) -> Array:
         """Count the real pixels in each window."""
@@ -149,7 +147,7 @@ class Pooling(Stage):
         result = planes((box.height, box.width, self.channels), dtype)
         for first in range(0, self.channels, step):
             colours, alpha = slice(first, first + step - 1), slice(first + step - 1, first + step)
-            cover = self._total(_mapped(pull, lambda tile, alpha=alpha: tile[:, :, alpha]), box, self.source)
+            cover = self._total(mapped(pull, lambda tile, alpha=alpha: tile[:, :, alpha]), box, self.source)
             result[:, :, alpha] = np.divide(cover, self._real(box), dtype=dtype)
             for channel in range(colours.start, colours.stop):
                 pooled = self._visible(pull, box, slice(channel, channel + 1), alpha, cover)
@@ -160,7 +158,7 @@ class Pooling(Stage):
         dtype = self.values.dtype
 
         def hidden_as(value: float) -> Pull:
-            return _mapped(pull, lambda tile: np.where(tile[:, :, alpha] > 0, planar(tile[:, :, colour], dtype), value))
+            return mapped(pull, lambda tile: np.where(tile[:, :, alpha] > 0, planar(tile[:, :, colour], dtype), value))
 
         if self.picks:
             return self._pick(hidden_as(-np.inf if self.mode == "max" else np.inf), box, self.ignores_nan)
@@ -168,7 +166,7 @@ class Pooling(Stage):
             medians = self._median(hidden_as(np.nan), box, skip_nan=True)
             if self.source.bounded or self.ignores_nan:
                 return medians
-            spoiled = self._total(_mapped(hidden_as(0), np.isnan), box, Values(np.dtype(bool), 0, 1, whole=True))
+            spoiled = self._total(mapped(hidden_as(0), np.isnan), box, Values(np.dtype(bool), 0, 1, whole=True))
             return np.where(spoiled > 0, np.nan, medians)
         products = self.source.times(self.layout.opaque or 1)
         wide = sums_type(products, 1)
@@ -184,12 +182,8 @@ class Pooling(Stage):
             return shown if self.source.bounded else np.where(weight > 0, shown, 0)
 
         if self.ignores_nan:
-            cover = self._total(_mapped(pull, weights), box, self.source)
-        return self._rescaled(self._total(_mapped(pull, weighted), box, products), cover, box)
-
-
-def _mapped(pull: Pull, function: Callable[..., Array]) -> Pull:
-    return lambda box: function(pull(box))
+            cover = self._total(mapped(pull, weights), box, self.source)
+        return self._rescaled(self._total(mapped(pull, weighted), box, products), cover, box)
 
 
 def _moved(tile: Array, place: Box) -> Pull:

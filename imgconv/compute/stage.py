@@ -14,6 +14,10 @@ from imgconv.window import Axis, Box, Window
 Pull: TypeAlias = Callable[[Box], Array]
 
 
+def mapped(pull: Pull, function: Callable[..., Array]) -> Pull:
+    return lambda box: function(pull(box))
+
+
 class Stage:
     """A stage that looks at one pixel at a time; subclasses with a `window` look at more.
 

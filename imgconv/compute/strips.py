@@ -7,11 +7,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from imgconv.compute.arrays import allocate, copy_into, packed, read_only
+from imgconv.compute.arrays import allocate, copy_into, packed, read_only, round_up
 from imgconv.compute.crew import in_order, thread_count
-from imgconv.compute.stage import Pull, Stage
+from imgconv.compute.stage import Pull, Stage, mapped
 from imgconv.compute.values import Values
-from imgconv.layout import Array, DType
+from imgconv.layout import Array
 from imgconv.window import Box, receptive_field
 
 R = TypeVar("R")
@@ -20,14 +20,6 @@ R = TypeVar("R")
 TILE_BYTES = 3 * 2**20
 _MAX_OVERLAP = 48  # strips redo this many rows of an earlier stage at most; past it the chain is cut in two
 _MAX_DEPTH = 40
-
-
-def _round_up(number: int, unit: int) -> int:
-    return -(-number // unit) * unit
-
-
-def _packed(pull: Pull, dtype: DType, box: Box) -> Array:
-    return packed(pull(box), dtype)
 
 
 class Pass:
@@ -61,7 +53,7 @@ class Pass:
             unit_rows if unit_rows > 1 else max(min(8 * overlap_y, 32), min(3 * overlap_y, 160), overlap_y, 1), height
         )
         columns = max(pixels // least_rows, 4 * overlap_x, 1)
-        columns = _round_up(math.ceil(width / max(round(width / columns), 1)), unit_columns)
+        columns = round_up(math.ceil(width / max(round(width / columns), 1)), unit_columns)
         rows = max(pixels // min(columns, width), least_rows)
         unit = unit_rows if unit_rows > 1 else 16 if rows >= 16 else 1
         return max(rows // unit, 1) * unit, columns
@@ -77,7 +69,7 @@ class Pass:
         for number, stage in enumerate(self.stages, 1):
             pull = partial(stage.compute, pull)
             if stage.loose and (pack or number < len(self.stages)):
-                pull = partial(_packed, pull, stage.values.dtype)
+                pull = mapped(pull, partial(packed, dtype=stage.values.dtype))
         return np.errstate(all="ignore")(pull)
 
     def _tiles(self, top: int, bottom: int) -> list[Box]:
@@ -110,7 +102,7 @@ class Pass:
     def strip_height(self, multiple: int) -> int:
         """Return the rows in a strip. It does not depend on the machine, so neither do the bytes of a file."""
         row_bytes = self.shape[1] * self.shape[2] * self.values.dtype.itemsize
-        return _round_up(_round_up(max(TILE_BYTES // 6 // row_bytes, 1), self.rows), multiple)
+        return round_up(round_up(max(TILE_BYTES // 6 // row_bytes, 1), self.rows), multiple)
 
     def strips(self, source: Array, encode: Callable[[Array], R], rows: int) -> Iterator[R]:
         """Yield `encode(strip)` for each run of `rows` rows, from the top. Threads do the encoding too."""

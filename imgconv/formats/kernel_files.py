@@ -54,7 +54,7 @@ def from_file(path: str, part: str | None = None, layout: str = "oihw") -> Bank:
                     "this is no kernel file: not UTF-8 text, nor weights. The kernel comes before the image."
                 )
             name, weights, bias = tensors.read(source, part, (2, 3, 4))
-            bank = Bank.of(weights, bias, layout, stem)._replace(part=name.removesuffix(".weight"))
+            bank = Bank.of(weights, bias, layout, stem)._replace(part=name)
         else:
             words = text.decoded(source)
             if "(" in words and gimp.is_preset(words):

@@ -99,7 +99,7 @@ def _choose(tensors: dict[str, Tensor], name: str | None, dimensions: tuple[int,
 
 
 def read(source: Source, name: str | None, dimensions: tuple[int, ...]) -> tuple[str, Array, Array | None]:
-    """Return a tensor's name, its values and its bias. Without a name, it is the only one of these `dimensions`."""
+    """Return a layer's name, its weights and its bias. Without a name, it is the only one of these `dimensions`."""
     try:
         tensors = _contents(source)
         key = _choose(tensors, name, dimensions)
@@ -109,7 +109,7 @@ def read(source: Source, name: str | None, dimensions: tuple[int, ...]) -> tuple
         bias = next((tensors[each] for each in biases if each != key and each in tensors), None)
         if bias and math.prod(bias.shape) > _MAX_WEIGHTS:
             raise ImgconvError(f"a bias of shape {bias.shape} is past the limit of {_MAX_WEIGHTS:,} weights.")
-        return key, tensors[key].load(), bias.load() if bias else None
+        return key.removesuffix(".weight"), tensors[key].load(), bias.load() if bias else None
     except ImgconvError:
         raise
     except Exception:

@@ -160,7 +160,7 @@ def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> N
             return shutil.copyfileobj(spool, out)
     metadata, layout = image.metadata, image.layout
     original = metadata.own if isinstance(metadata.own, Original) else Original("", None, False, 0, 0)
-    size = sum(np.prod(frame.layout.shape, dtype=float) * frame.layout.dtype.itemsize + 1024 for frame in image.frames)
+    size = sum(frame.layout.bytes + 1024 for frame in image.frames)
     exif = _Exif(metadata, big=size > 3.5e9)
     shared: dict[str, Any] = {}
     if metadata.dpi:

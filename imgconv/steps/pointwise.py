@@ -73,11 +73,15 @@ class Scale(Step):
         self.factor, self.offset = factor, offset
 
     @property
-    def title(self) -> str:
+    def spelled_factor(self) -> str:
         factor = brief(self.factor, 6)
         if float(factor) != self.factor and 0 < self.factor < 1 and (1 / self.factor).is_integer():
-            factor = f"1/{1 / self.factor:.0f}"
-        return f"scale {factor}" + f" {brief(self.offset, 6)}" * bool(self.offset)
+            return f"1/{1 / self.factor:.0f}"
+        return factor
+
+    @property
+    def title(self) -> str:
+        return f"scale {self.spelled_factor}" + f" {brief(self.offset, 6)}" * bool(self.offset)
 
     def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
         def change(tile: Array) -> None:

@@ -9,7 +9,6 @@ from imgconv.window import Window
 class Step:
     """A step is a value: equal steps do the same, so plans made from them can be cached."""
 
-    __slots__ = ("__dict__", "_hash")
     stores: DType | None = None  # the type into which it rounds, if it ends a chain for a writer
 
     def layout(self, before: Layout) -> Layout:
@@ -41,12 +40,7 @@ class Step:
         return type(other) is type(self) and vars(other) == vars(self)
 
     def __hash__(self) -> int:
-        if not hasattr(self, "_hash"):
-            self._hash = hash(tuple(vars(self).values()))
-        return self._hash
-
-    def __getstate__(self) -> object:
-        return vars(self)  # hashes differ from one process to the next
+        return hash(tuple(vars(self).values()))
 
 
 def resized(before: Layout, window: Window) -> Layout:

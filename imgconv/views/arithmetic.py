@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from imgconv.explanation import Moment, Probe, Term
-from imgconv.steps.network import Dense
+from imgconv.steps.network import Dense, Softmax
 from imgconv.steps.pointwise import Scale
 from imgconv.steps.pool import Pool
 from imgconv.views.grid import Grid, scale_of
@@ -100,13 +100,12 @@ def sentence(probe: Probe, moment: Moment) -> str:
         return f"{_summed(terms, 1, 0 if step.bias is None else float(step.bias[moment.channel]))} = {value}"
     if recipe is None:
         inputs = [number for term in terms for number in term.inputs.ravel()[:5].tolist()]
-        name, factor, *_ = (*step.title.split(), "")
         if isinstance(step, Scale):
-            return f"{brief(inputs[0], 6)} × {factor}{_plus(step.offset)} = {value}"
-        if name == "softmax":
+            return f"{brief(inputs[0], 6)} × {step.spelled_factor}{_plus(step.offset)} = {value}"
+        if isinstance(step, Softmax):
             score = probe.input(Box.cell(moment.x, moment.y))[0, 0, moment.channel]
             return f"exp({brief(score, 6)}) ÷ the sum of exp of all scores = {value}"
-        return f"{name}({_listed(inputs[:4], ', ')}) = {value}"
+        return f"{step.title}({_listed(inputs[:4], ', ')}) = {value}"
     if recipe.chosen is not None and terms[0].channel % probe.layer.before.map_channels not in recipe.chosen:
         return f"this channel passes through: {value}"
     sums = [

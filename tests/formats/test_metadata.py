@@ -128,7 +128,7 @@ def test_cmyk_stays_cmyk_or_becomes_red(here, suffix):
 def cmyk_profile():
     """Build the smallest CMYK profile: a table of Lab at the 16 corners, with inks that are far from pure."""
     inks = np.array(list(np.ndindex(2, 2, 2, 2)))
-    darkening = [[-50, -30, -35], [-70, 50, 0], [-15, -5, 60], [-120, 0, 0]]
+    darkening = [[-50, -30, -35], [-70, 50, 0], [-15, -5, 60], [-110, 0, 0]]
     corners = (np.array([255, 128, 128]) + inks @ darkening).astype("u1")
     ramp = bytes(range(256))
     table = b"mft1" + bytes(4) + bytes((4, 3, 2, 0)) + (np.eye(3) * 65536).astype(">i4").tobytes()
