@@ -68,7 +68,7 @@ def save(image: "Image | PillowImage | ArrayLike", target: Path | IO[bytes], **s
         result = _as_image(image, frames, alpha=True)  # the only way in which this format can hold it
     job = export.Export(result, format, saving)
     if isinstance(target, str | os.PathLike):
-        with atomic.replacing(target) as out:
+        with atomic.replacing(atomic.Destination.of(os.fsdecode(target))) as out:
             job.write(out)
     else:
         job.write(target)

@@ -16,6 +16,10 @@ class FileError(ImgconvError):
     exit_status = 1
 
 
+class ExistsError(FileError):
+    """A file is in the way of an output."""
+
+
 @contextmanager
 def located(place: str, kind: type[ImgconvError] | None = None) -> Iterator[None]:
     """Put `place` before the message of any error raised inside, and make it a `kind` if one is given."""

@@ -12,12 +12,14 @@ from functools import partial
 
 from imgconv import export
 from imgconv.cli import folders, messages, progress
-from imgconv.cli.inputs import STANDARD, Guard
+from imgconv.cli.guard import Guard
+from imgconv.cli.inputs import STANDARD
 from imgconv.cli.jobs import Job, Outcome, Task, process
 from imgconv.cli.naming import EXISTS
 from imgconv.compute.crew import usable_cores
 from imgconv.errors import FileError, ImgconvError
 from imgconv.formats import table
+from imgconv.formats.atomic import Destination
 from imgconv.formats.source import Source
 from imgconv.steps.network import Dense
 from imgconv.words import counted
@@ -65,17 +67,17 @@ def _task(job: Job, path: str, relative: str) -> Task:
     if image and placing.output:
         target, format = placing.output, export.format_for(placing.output, image, job.saving)
     labels = [label for label, _ in export.split(image)] if image else []
-    return Task(path, tuple(placing.parts(target, labels)), format.name)
+    return Task(path, tuple(map(Destination.of, placing.parts(target, labels))), format.name)
 
 
 def _refuse_shared_names(tasks: Sequence[Task]) -> None:
     owners: dict[str, str] = {}
     for task in tasks:
         for target in filter(None, task.targets):
-            key = os.path.realpath(target)
-            if key in owners:
-                raise ImgconvError(f"{owners[key]} and {task.path} would both be written to {target}. Rename one.")
-            owners[key] = task.path
+            if target.path in owners:
+                both = f"{owners[target.path]} and {task.path}"
+                raise ImgconvError(f"{both} would both be written to {target.name}. Rename one.")
+            owners[target.path] = task.path
 
 
 def _outcomes(
@@ -141,10 +143,12 @@ def _plan(job: Job, found: list[tuple[str, str]], files: list[str], ledger: _Led
         except FileError as error:
             ledger.failures.append(str(error))
     _refuse_shared_names(named)
-    guard = Guard([*(path for path, _ in found), *files])
+    guard = Guard((path for path, _ in found), files)
     for task in named:
         try:
-            targets = tuple(target if target and job.placing.wanted(target, guard) else None for target in task.targets)
+            targets = tuple(
+                target and job.placing.destination(target.name, task.path, guard) for target in task.targets
+            )
         except FileError as error:
             ledger.failures.append(str(error))
             continue
@@ -176,7 +180,7 @@ def run(
     if cluster:
         from imgconv.cli.cluster import connected
 
-        tasks = [Task(os.path.abspath(path), tuple(t and os.path.abspath(t) for t in ts), f) for path, ts, f in tasks]
+        tasks = [task._replace(path=os.path.join(os.getcwd(), task.path)) for task in tasks]
     with (
         connected(cluster) if cluster else ThreadPoolExecutor(workers) as executor,
         progress.showing(voice, counted(len(tasks), "file"), len(tasks)) as bar,

@@ -9,7 +9,8 @@ from typing import Any
 
 from imgconv import explanation
 from imgconv.cli import messages, writing
-from imgconv.cli.inputs import STANDARD, Guard, Reading, label
+from imgconv.cli.guard import Guard
+from imgconv.cli.inputs import STANDARD, Reading, label
 from imgconv.errors import ImgconvError
 from imgconv.export import Saving
 from imgconv.formats import table
@@ -28,7 +29,7 @@ class Lesson:
         self, chain: Chain, path: str | None, size: tuple[int, ...] | None, reading: Reading, voice: messages.Voice
     ) -> None:
         self.steps, self.path, self.voice = (Gray(),) * reading.gray + chain.steps, path or STANDARD, voice
-        self.guard = Guard([self.path, *chain.files])
+        self.guard = Guard([self.path], chain.files)
         self.image: Image | None = None
         if size and path:
             raise ImgconvError("--input-size stands in for an image. Give one or the other.")
@@ -110,14 +111,14 @@ class Lesson:
 
     def _write(self, target: str) -> None:
         assert self.image
-        self.guard.check(target)
+        destination = self.guard.named(target)
         suffix = table.suffix_of(target)
         if suffix in ("html", "htm"):
             from imgconv.views import page
 
             page.check_size(self.layers)
             pieces = page.page(os.path.basename(label(self.path)), self._probes(settle=True), self.image.metadata.icc)
-            with writing.opened(target) as out:
+            with writing.opened(destination) as out:
                 out.writelines(pieces)
         elif suffix in ("gif", "png", "apng", "webp"):
             from imgconv.views import film, walk

@@ -8,13 +8,15 @@ from typing import Any
 
 from imgconv import export, options
 from imgconv.cli import command, progress, writing
-from imgconv.cli.inputs import STANDARD, Guard, Reading, label
+from imgconv.cli.guard import Guard
+from imgconv.cli.inputs import STANDARD, Reading, label
 from imgconv.cli.messages import Voice, is_terminal
 from imgconv.cli.naming import Placing
 from imgconv.compute.crew import Crew, reporting, working
 from imgconv.errors import ImgconvError
 from imgconv.export import Saving
-from imgconv.formats import atomic, table
+from imgconv.formats import table
+from imgconv.formats.atomic import Destination
 from imgconv.grammar import Chain
 from imgconv.words import canonical
 
@@ -60,7 +62,7 @@ class _Single:
         self, path: str, chain: Chain, reading: Reading, saving: Saving, placing: Placing, voice: Voice
     ) -> None:
         self.path, self.saving, self.placing, self.voice = path, saving, placing, voice
-        self.guard = Guard([path, *chain.files])
+        self.guard = Guard([path], chain.files)
         self.source = reading.stored(path)
         self.result = reading.through(path, self.source, chain.steps)
         self.content = table.BY_NAME[self.source.metadata.format or "picture"]
@@ -104,18 +106,18 @@ class _Single:
     def _write(self, target: str, format: table.Format) -> bool:
         placing = self.placing
         names = placing.parts(target, [name for name, _ in export.split(self.result)] if placing.split else [])
-        targets = [name if placing.wanted(name, self.guard) else None for name in names]
+        targets = [placing.destination(name, self.path, self.guard) for name in names]
         if not any(targets):
             self.voice.chat(f"skipped {names[0]}, which exists.")
             return False
         if placing.dir:
-            with atomic.writing(placing.dir):
-                os.makedirs(placing.dir, exist_ok=True)
+            writing.make_folder(targets)
         self._written(targets, format).tell(self.voice)
         return True
 
-    def _written(self, targets: list[str | None], format: table.Format) -> writing.Written:
-        voice = Voice(quiet=True) if targets == [STANDARD] and is_terminal(sys.stdout) else self.voice
+    def _written(self, targets: list[Destination | None], format: table.Format) -> writing.Written:
+        streams = targets == [Destination(STANDARD, STANDARD)]
+        voice = Voice(quiet=True) if streams and is_terminal(sys.stdout) else self.voice
         with (
             progress.showing(voice, label(self.path), len(self.result.frames) * len(targets)) as bar,
             reporting(bar.advance),
@@ -125,9 +127,8 @@ class _Single:
     def _stream(self, unasked: bool = False) -> None:
         if self.placing.split:
             raise ImgconvError("--split writes several files. Name them with -o FILE, or give -d DIR.")
-        self.guard.check(STANDARD)
         format = writing.format_of(STANDARD, self.result, self.saving)
-        written = self._written([STANDARD], format)
+        written = self._written([self.guard.named(STANDARD)], format)
         if unasked and not is_terminal(sys.stderr):
             self.voice.note(f"wrote {format.label} to standard output. Use -o FILE for a file, or -o - to say so.")
         if unasked or not table.is_text(format):
@@ -169,10 +170,10 @@ class _Single:
         if target == STANDARD and is_terminal(sys.stdout) and self._show_working():
             return
         block = terminal.flowed(result.tables(self.result), self.voice.screen().width)
-        self.guard.check(target)
+        destination = self.guard.named(target)
         if target == STANDARD:
             self.voice.show(block)
         else:
             self.voice.show(block, words := io.StringIO())
-            with writing.opened(target, text=True) as out:
+            with writing.opened(destination, text=True) as out:
                 out.write(words.getvalue().encode())

@@ -1,14 +1,11 @@
 """Opening what the user named, and keeping it from being overwritten."""
 
-import os
-import stat
 import sys
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from imgconv.cli import head_start
 from imgconv.cli.messages import is_terminal
-from imgconv.errors import FileError, ImgconvError, located
+from imgconv.errors import ImgconvError, located
 from imgconv.formats import table
 from imgconv.formats.source import Source
 from imgconv.image import Image
@@ -54,24 +51,3 @@ class Reading(NamedTuple):
 
     def open(self, path: str, steps: tuple[Step, ...] = ()) -> Image:
         return self.through(path, self.stored(path), steps)
-
-
-def identity(file: str | int) -> tuple[int, int] | None:
-    """Return what tells a regular file from all others, under whichever name or link."""
-    try:
-        status = os.stat(file)
-    except (OSError, ValueError):
-        return None
-    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
-
-
-class Guard:
-    """Knows the files that a command reads."""
-
-    def __init__(self, paths: Iterable[str]) -> None:
-        self.inputs = {identity(0 if path == STANDARD else path) for path in paths} - {None}
-
-    def check(self, target: str) -> None:
-        if identity(1 if target == STANDARD else target) in self.inputs:
-            name = "standard output" if target == STANDARD else target
-            raise FileError(f"{name}: this is an input, and inputs are never replaced. Choose another output.")

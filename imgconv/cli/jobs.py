@@ -1,6 +1,5 @@
 """The work on one file of a batch. It is the same on a thread here and on a worker elsewhere."""
 
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,7 +13,8 @@ from imgconv.compute.arrays import IN_MEMORY_BYTES
 from imgconv.compute.crew import Crew, working
 from imgconv.errors import ImgconvError, located
 from imgconv.export import Saving
-from imgconv.formats import atomic, table
+from imgconv.formats import table
+from imgconv.formats.atomic import Destination
 from imgconv.steps.step import Step
 
 
@@ -29,7 +29,7 @@ class Job(NamedTuple):
 
 class Task(NamedTuple):
     path: str
-    targets: tuple[str | None, ...]
+    targets: tuple[Destination | None, ...]
     format: str
 
 
@@ -82,10 +82,8 @@ def process(job: Job, task: Task, threads: int) -> Outcome:
         spills = {image.metadata.format, task.format} <= {"jpeg", "png", "tiff", "npy"}
         needed = 2 * min(largest, IN_MEMORY_BYTES) if spills else 4 * largest * len(image.frames)
         with budget().holding(needed), working(Crew(threads)), located(task.path):
-            folder = os.path.dirname(next(filter(None, task.targets)))
-            if folder and not os.path.isdir(folder):
-                with atomic.writing(folder):
-                    os.makedirs(folder, exist_ok=True)
+            if job.placing.dir:
+                writing.make_folder(task.targets)
             format = table.BY_NAME[task.format]
             written = writing.write(image, task.targets, format, job.saving, job.placing.split, exact=False)
     except ImgconvError as error:

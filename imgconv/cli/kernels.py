@@ -67,7 +67,8 @@ def run(given: dict[str, Any]) -> int:
 
     from imgconv import catalog
     from imgconv.cli import writing
-    from imgconv.cli.inputs import STANDARD, Guard
+    from imgconv.cli.guard import Guard
+    from imgconv.cli.inputs import STANDARD
     from imgconv.export import Saving
     from imgconv.formats import table
     from imgconv.image import Image

@@ -12,14 +12,15 @@ from imgconv.words import brief, counted
 def run(given: dict[str, Any]) -> int:
     from imgconv import recovery
     from imgconv.cli import writing
-    from imgconv.cli.inputs import STANDARD, Guard, Reading
+    from imgconv.cli.guard import Guard
+    from imgconv.cli.inputs import STANDARD, Reading
     from imgconv.cli.messages import Voice, is_terminal
     from imgconv.kernel import Bank
 
     voice, reading = Voice(**command.valid(command.VOICE, given)), Reading(**command.valid(command.READING, given))
     paths, target = (given["before"], given["after"]), given.get("output", STANDARD)
     guard = Guard(paths)
-    guard.check(target)
+    guard.named(target)  # refuse before the work
     fit = recovery.recover(reading.open(paths[0]), reading.open(paths[1]), **command.valid(options.LEARN, given))
     left_out = f"; {fit.left_out:,} clipped or missing were left out" * bool(fit.left_out)
     remark = f"error {brief(fit.error, 3)} (root mean square) over {counted(fit.used, 'value')}{left_out}"

@@ -20,7 +20,8 @@ _OUTPUTS = (
 def run(given: dict[str, Any]) -> int:
     from imgconv import search
     from imgconv.cli import writing
-    from imgconv.cli.inputs import STANDARD, Guard, Reading
+    from imgconv.cli.guard import Guard
+    from imgconv.cli.inputs import STANDARD, Reading
     from imgconv.cli.messages import Voice, is_terminal
     from imgconv.export import Saving
     from imgconv.image import Image
@@ -28,10 +29,8 @@ def run(given: dict[str, Any]) -> int:
     voice, reading = Voice(**command.valid(command.VOICE, given)), Reading(**command.valid(command.READING, given))
     settings, paths = command.valid(options.MATCH, given), (given["template"], given.get("image", STANDARD))
     targets, guard = [given[name] for name in ("output", "map") if name in given], Guard(paths)
-    if paths == (STANDARD, STANDARD) or len(set(targets)) < len(targets):
+    if paths == (STANDARD, STANDARD) or len({guard.named(target).path for target in targets}) < len(targets):
         raise ImgconvError("two images cannot share one name, or standard input or output. Name a file for each.")
-    for target in targets:
-        guard.check(target)
     template, image = (reading.open(path).each(lambda frame: frame.decoded()) for path in paths)
     scores = search.score_map(image, template, settings.pop("method", "pearson"))
     if "map" in given:

@@ -5,9 +5,11 @@ import re
 from typing import NamedTuple
 
 from imgconv import export
-from imgconv.cli.inputs import STANDARD, Guard, identity
-from imgconv.errors import FileError, ImgconvError
+from imgconv.cli.guard import Guard
+from imgconv.cli.inputs import STANDARD
+from imgconv.errors import ExistsError, ImgconvError
 from imgconv.formats import table
+from imgconv.formats.atomic import Destination
 from imgconv.formats.table import Format
 
 EXISTS = "it exists already. Add --force to replace it, or --skip-existing."
@@ -74,12 +76,14 @@ class Placing(NamedTuple):
             raise ImgconvError("two of the kernels would give their files one name. List each kernel once.")
         return targets
 
-    def wanted(self, target: str, guard: Guard) -> bool:
-        """Say whether to write a file; raise if it is there and may not be replaced."""
-        exists = identity(target) is not None
+    def destination(self, target: str, image: str, guard: Guard) -> Destination | None:
+        """Return where to write a file, or None to skip it; raise if it is there and may not be replaced."""
+        exists = os.path.isfile(Destination.of(target).path)
         if exists and self.skip_existing:
-            return False
-        guard.check(target)
-        if exists and not self.force and target != self.output:
-            raise FileError(f"{target}: {EXISTS}")
-        return True
+            return None
+        if target == self.output:
+            return guard.named(target)._replace(replace=not self.skip_existing)
+        destination = guard.derived(target, image, self.force)
+        if exists and not self.force:
+            raise ExistsError(f"{target}: {EXISTS}")
+        return destination

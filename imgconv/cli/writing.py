@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from typing import IO, NamedTuple
 
 from imgconv import export, tone
-from imgconv.cli.inputs import STANDARD, Guard
+from imgconv.cli.guard import Guard
+from imgconv.cli.inputs import STANDARD
 from imgconv.cli.messages import Voice
 from imgconv.errors import FileError, ImgconvError, located
 from imgconv.export import Export, Saving
 from imgconv.formats import atomic, kernel_files, table
+from imgconv.formats.atomic import Destination
 from imgconv.formats.table import Format
 from imgconv.image import Image
 from imgconv.kernel import Bank
@@ -32,16 +34,22 @@ class Written(NamedTuple):
 
 
 @contextmanager
-def opened(target: str, text: bool = False) -> Iterator[IO[bytes]]:
+def opened(target: Destination, text: bool = False) -> Iterator[IO[bytes]]:
     """Open a file for safe writing, or standard output. Only `text` may go to a terminal."""
-    if target == STANDARD and sys.stdout is None:
+    if target.path == STANDARD and sys.stdout is None:
         raise FileError("standard output is closed. Name a file with -o.")
-    with atomic.writing("standard output") if target == STANDARD else atomic.replacing(target) as file:
+    with atomic.writing("standard output") if target.path == STANDARD else atomic.replacing(target) as file:
         out = file or sys.stdout.buffer
         if not text and out.isatty():
             raise ImgconvError("image bytes would garble the terminal. Name a file with -o, or redirect the output.")
         yield out
         out.flush()
+
+
+def make_folder(targets: Sequence[Destination | None]) -> None:
+    first = next(target for target in targets if target)
+    with atomic.writing(os.path.dirname(first.name)):
+        os.makedirs(os.path.dirname(first.path), exist_ok=True)
 
 
 def format_of(target: str, image: Image, saving: Saving) -> Format:
@@ -64,7 +72,12 @@ def _clipping_note(image: Image, share: float) -> str:
 
 
 def write(
-    image: Image, targets: Sequence[str | None], format: Format, saving: Saving, split: bool = False, exact: bool = True
+    image: Image,
+    targets: Sequence[Destination | None],
+    format: Format,
+    saving: Saving,
+    split: bool = False,
+    exact: bool = True,
 ) -> Written:
     """Write an image, or with `split` each of its maps. A target of None is skipped.
 
@@ -77,7 +90,7 @@ def write(
     for target, each in exports:
         with opened(target, text=table.is_text(format)) as out:
             each.write(out)
-    (first, done), last = exports[0], exports[-1][0]
+    first, last, done = exports[0][0].name, exports[-1][0].name, exports[0][1]
     names = (
         f"{format.label} to standard output" if first == STANDARD else first if first == last else f"{first} to {last}"
     )
@@ -90,13 +103,11 @@ def write(
 
 def write_named(image: Image, target: str, saving: Saving, guard: Guard) -> Written:
     """Write to what the user named, unless it is an input."""
-    guard.check(target)
-    return write(image, [target], format_of(target, image, saving), saving)
+    return write(image, [guard.named(target)], format_of(target, image, saving), saving)
 
 
 def write_kernels(bank: Bank, target: str, guard: Guard, remark: str = "") -> None:
     """Write a kernel file, in the format that the target's suffix names."""
-    guard.check(target)
     content = kernel_files.to_bytes(bank, table.suffix_of(target), remark)
-    with opened(target, text=table.suffix_of(target) != "npy") as out:
+    with opened(guard.named(target), text=table.suffix_of(target) != "npy") as out:
         out.write(content)
