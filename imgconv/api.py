@@ -41,9 +41,7 @@ def load(
         opened = Source.from_path(source)
     else:
         opened = Source.from_file(str(getattr(source, "name", "image")), source)
-    image = table.read(opened, frames)
-    image.check_size(options.MAX_PIXELS.convert(max_pixels))
-    image = image.each(Frame.decoded)
+    image = table.read(opened, frames, options.MAX_PIXELS.convert(max_pixels)).each(Frame.decoded)
     return image.then(Gray()) if gray else image
 
 
@@ -178,7 +176,7 @@ def _as_image(image: Any, frames: bool = False, alpha: bool = False, max_pixels:
         pixels = pillow.pixels_of(image, layout)
         return exif.upright([Frame.lazy(layout, lambda: pixels)], pillow.metadata_of(image))
     array = _array(image)
-    return Image.of(array, frames, alpha=alpha and array.ndim >= 3 + frames and array.shape[-1] in (2, 4))
+    return Image.of(array, frames, None, alpha and array.ndim >= 3 + frames and array.shape[-1] in (2, 4), max_pixels)
 
 
 def _through(image: Any, settings: dict[str, Any], build: Callable[[], tuple[Step, ...]]) -> Any:

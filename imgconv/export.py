@@ -1,6 +1,7 @@
 """Fitting a result to a format: its depth, range, channels and metadata, with a note on whatever is lost."""
 
 import os
+import struct
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -92,6 +93,11 @@ class Export:
                 f"{format.label} cannot hold {layout.describe()} that are not colour and alpha. "
                 "Write tif or npy, or add --split."
             )
+        if not layout.maps and layout.channels > format.max_channels:
+            raise ImgconvError(
+                f"{format.label} holds {format.max_channels:,} channels, and the result has {layout.channels:,}. "
+                "Write npy."
+            )
         if layout.model != "gray" and not format.has("rgb"):
             raise ImgconvError(f"{format.label} holds only gray. Add --gray, or write ppm.")
         if self.saving.depth and self.saving.depth not in format.depths.split():
@@ -111,7 +117,7 @@ class Export:
         self.written = image.layout
         try:
             self.format.write(image, out, self.encoding)
-        except (ValueError, RuntimeError) as error:
+        except (ValueError, RuntimeError, OverflowError, struct.error) as error:
             raise ImgconvError(
                 f"the {self.format.label} encoder refused the result ({error}). Write png or tif."
             ) from error

@@ -1,18 +1,18 @@
 """Images: frames that are decoded and computed when they are asked for, and the metadata that goes with them."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
-from imgconv.compute.arrays import read_only
+from imgconv.compute.arrays import Pixels, read_only
 from imgconv.compute.stage import Pull
 from imgconv.compute.strips import Program
 from imgconv.compute.values import Values, stored
 from imgconv.errors import FileError, ImgconvError
-from imgconv.layout import Array, Layout
+from imgconv.layout import Array, DType, Layout
+from imgconv.limits import MAX_PIXELS, check_pixels
 from imgconv.steps import plan
 from imgconv.steps.step import Step
 
@@ -45,14 +45,14 @@ class Frame(NamedTuple):
     """Stored pixels, and the steps still to be taken on them."""
 
     source: Layout
-    read: Callable[[], Array]  # decodes `(height, width, channels)`
+    read: Callable[[], Pixels]  # decodes `(height, width, channels)`
     held: Values  # what `read` gives
     layout: Layout  # after the steps
     steps: tuple[Step, ...] = ()
     delay: Delay | None = None
 
     @classmethod
-    def lazy(cls, layout: Layout, read: Callable[[], Array], delay: Delay | None = None) -> "Frame":
+    def lazy(cls, layout: Layout, read: Callable[[], Pixels], delay: Delay | None = None) -> "Frame":
         return cls(layout, read, stored(layout.dtype), layout, delay=delay)
 
     @classmethod
@@ -70,7 +70,7 @@ class Frame(NamedTuple):
         rows = slice(None, None, -1 if orientation in (3, 4, 6, 7) else 1)
         columns = slice(None, None, -1 if orientation in (2, 3, 7, 8) else 1)
         layout = self.source._replace(height=self.source.width, width=self.source.height) if turned else self.source
-        return Frame.lazy(layout, lambda: self.read()[rows, columns].swapaxes(0, int(turned)), self.delay)
+        return Frame.lazy(layout, lambda: np.asarray(self.read())[rows, columns].swapaxes(0, int(turned)), self.delay)
 
     @property
     def milliseconds(self) -> float:
@@ -125,17 +125,23 @@ class Image:
         self.metadata = metadata or Metadata()
 
     @classmethod
-    def of(cls, array: Array, frames: bool = False, metadata: Metadata | None = None, alpha: bool = False) -> "Image":
+    def of(
+        cls,
+        array: Array,
+        frames: bool = False,
+        metadata: Metadata | None = None,
+        alpha: bool = False,
+        max_pixels: int = MAX_PIXELS,
+    ) -> "Image":
         """Wrap a 1-D signal, `(H, W)`, `(H, W, C)`, `(N, H, W, C)` or, with `frames`, `(N, H, W)`."""
-        if array.dtype.kind not in "biuf" or array.itemsize > 8:
-            raise ImgconvError(f"pixels must be real numbers of up to 64 bits, not {array.dtype.name}.")
-        if not 1 <= array.ndim <= 4 or not array.size:
-            raise ImgconvError(f"an array of shape {array.shape} is no image. Give (H, W), (H, W, C) or (N, H, W, C).")
+        shape = stack_shape(array.shape, array.dtype, frames)
+        layout = Layout.of(shape[1:], np.int8 if array.dtype.kind == "b" else array.dtype, alpha=alpha)
+        check_pixels(layout.pixel_count * shape[0], max_pixels, shape[0])
         if array.dtype.kind == "b":
-            array = array.view(np.int8)  # 0 and 1, with no white level
-        if array.ndim < 3 or (array.ndim == 3 and frames):
-            array = np.atleast_2d(array)[..., None]
-        return cls([Frame.of(each, alpha=alpha) for each in (array if array.ndim == 4 else [array])], metadata)
+            # True is 1, with no white level. Its byte may be anything but 0: Pillow stores 255.
+            array = (array.view(np.uint8) != 0).view(np.int8)
+        stack = array.reshape(shape)
+        return cls([Frame.lazy(layout, partial(stack.__getitem__, index)) for index in range(len(stack))], metadata)
 
     @property
     def layout(self) -> Layout:
@@ -178,16 +184,22 @@ class Image:
         for frame in self.frames:
             key = (frame.source, frame.steps)
             if key not in chains:
-                chains[key] = max(_pixel_count(layout) for layout in plan.layouts(*key))
+                chains[key] = max(layout.pixel_count for layout in plan.layouts(*key))
             total += chains[key]
-        if total > max_pixels:
-            raise FileError(f"{total:,} pixels are past the limit of {max_pixels:,}. Raise it with --max-pixels.")
+        check_pixels(total, max_pixels)
 
     def __repr__(self) -> str:
         frames = f", {len(self.frames)} frames" * (len(self.frames) > 1)
         return f"<imgconv.Image {self.layout.size}, {self.layout.depth} {self.layout.describe()}{frames}>"
 
 
-def _pixel_count(layout: Layout) -> int:
-    """Count pixels over all maps. Channels beyond those of a colour pixel count as further pixels."""
-    return layout.height * layout.width * layout.map_count * math.ceil(layout.map_channels / 5)
+def stack_shape(shape: tuple[int, ...], dtype: DType, frames: bool) -> tuple[int, int, int, int]:
+    """Read an array's shape as `(frames, height, width, channels)`, or refuse the array."""
+    if dtype.kind not in "biuf" or dtype.itemsize > 8:
+        raise ImgconvError(f"pixels must be real numbers of up to 64 bits, not {dtype.name}.")
+    if not 1 <= len(shape) <= 4 or min(shape) < 1:
+        raise ImgconvError(f"an array of shape {shape} is no image. Give (H, W), (H, W, C) or (N, H, W, C).")
+    if len(shape) < 3 or (len(shape) == 3 and frames):
+        shape = (*shape, 1)
+    count, height, width, channels = (1, 1, *shape)[-4:]
+    return count, height, width, channels

@@ -8,7 +8,7 @@ import numpy as np
 
 from imgconv.errors import ImgconvError
 from imgconv.layout import FLOAT32, Array
-from imgconv.limits import MAX_KERNEL_SIDE
+from imgconv.limits import MAX_KERNEL_SIDE, check_maps
 from imgconv.options import Share, parse_divisor, parse_offset
 
 
@@ -124,6 +124,7 @@ class Bank(NamedTuple):
             raise ImgconvError(f"weights of shape {weights.shape} are no bank. Give (n, h, w) or (out, in, h, w).")
         if layout == "hwio":
             weights = weights.transpose(*range(weights.ndim - 1, 1, -1), 0, 1)
+        check_maps(len(weights))
         if bias is not None and bias.shape != weights.shape[:1]:
             raise ImgconvError(f"{len(weights)} kernels, but a bias of shape {bias.shape}. Is --layout right?")
         offsets = [0] * len(weights) if bias is None else bias.tolist()

@@ -1,5 +1,6 @@
 """What is known about a frame before any pixel is read."""
 
+import math
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -61,6 +62,11 @@ class Layout(NamedTuple):
     @property
     def bytes(self) -> int:
         return self.height * self.width * self.channels * self.dtype.itemsize
+
+    @property
+    def pixel_count(self) -> int:
+        """Count pixels over all maps, for the limit. Channels past the five of CMYK with alpha count as more."""
+        return self.height * self.width * self.map_count * math.ceil(self.map_channels / 5)
 
     @property
     def alpha(self) -> bool:

@@ -3,7 +3,8 @@ import re
 from harness import ROOT
 
 LAYERS = [
-    "errors limits words",
+    "errors words",
+    "limits",
     "window layout options",
     "kernel",
     "compute",

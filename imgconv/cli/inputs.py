@@ -37,10 +37,7 @@ class Reading(NamedTuple):
 
     def stored(self, path: str) -> Image:
         """Read a header, and refuse an image that is past the limit."""
-        image = head_start.begun.pop(path, None) or table.read(_source(path), self.frames)
-        with located(label(path)):
-            image.check_size(self.max_pixels)
-        return image
+        return head_start.begun.pop(path, None) or table.read(_source(path), self.frames, self.max_pixels)
 
     def through(self, path: str, image: Image, steps: tuple[Step, ...] = ()) -> Image:
         """Plan the steps. Nothing is computed yet."""

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from imgconv.compute.arrays import allocate, copy_into, packed, read_only, round_up
+from imgconv.compute.arrays import Pixels, allocate, copy_into, packed, read_only, round_up
 from imgconv.compute.crew import in_order, thread_count
 from imgconv.compute.stage import Pull, Stage, mapped
 from imgconv.compute.values import Values
@@ -58,12 +58,11 @@ class Pass:
         unit = unit_rows if unit_rows > 1 else 16 if rows >= 16 else 1
         return max(rows // unit, 1) * unit, columns
 
-    def puller(self, source: Array, pack: bool = True) -> Pull:
+    def puller(self, source: Pixels, pack: bool = True) -> Pull:
         """Return the function that computes any box of the output. Unless `pack`, it may be in a wider type."""
-        source = read_only(source)
 
         def first(box: Box) -> Array:
-            return source[box.slices].astype(self.stored, copy=False)  # files may hold the other byte order
+            return read_only(source[box.slices]).astype(self.stored, copy=False)  # a file's byte order may differ
 
         pull: Pull = first
         for number, stage in enumerate(self.stages, 1):
@@ -80,7 +79,7 @@ class Pass:
             for x in range(0, width, self.columns)
         ]
 
-    def render(self, source: Array, spill: bool) -> Array:
+    def render(self, source: Pixels, spill: bool) -> Array:
         """Compute the whole output; into a temporary file if it is large and may `spill`."""
         pull = self.puller(source, pack=False)
         result = (allocate if spill else np.empty)(self.shape, self.values.dtype)
@@ -104,7 +103,7 @@ class Pass:
         row_bytes = self.shape[1] * self.shape[2] * self.values.dtype.itemsize
         return round_up(round_up(max(TILE_BYTES // 6 // row_bytes, 1), self.rows), multiple)
 
-    def strips(self, source: Array, encode: Callable[[Array], R], rows: int) -> Iterator[R]:
+    def strips(self, source: Pixels, encode: Callable[[Array], R], rows: int) -> Iterator[R]:
         """Yield `encode(strip)` for each run of `rows` rows, from the top. Threads do the encoding too."""
         pull = self.puller(source, pack=False)
         height, width, channels = self.shape
@@ -149,7 +148,7 @@ class Program:
             current.append(stage)
         self.last = Pass(shape, values, current)
 
-    def prepare(self, source: Array) -> Array:
+    def prepare(self, source: Pixels) -> Pixels:
         """Run all passes but the last, and return the array that the last one reads."""
         for each in self.earlier:
             source = each.render(source, spill=True)

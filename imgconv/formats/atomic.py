@@ -69,8 +69,10 @@ def replacing(destination: Destination) -> Iterator[IO[bytes]]:
                 yield file
                 if not named:
                     file.flush()
-                    # Given a directory descriptor, which an absolute path ignores, Python calls linkat and follows.
-                    os.link(f"/proc/self/fd/{descriptor}", temporary, src_dir_fd=descriptor)
+                    with suppress(FileExistsError):
+                        _link(descriptor, path)
+                        return
+                    _link(descriptor, temporary)
             if destination.replace:
                 os.replace(temporary, path)
             else:
@@ -87,6 +89,12 @@ def _create(temporary: str, mode: int) -> tuple[int, bool]:
         with suppress(OSError):
             return os.open(os.path.dirname(temporary), os.O_TMPFILE | os.O_RDWR, mode), False
     return os.open(temporary, os.O_CREAT | os.O_EXCL | os.O_RDWR | getattr(os, "O_BINARY", 0), mode), True
+
+
+def _link(descriptor: int, path: str) -> None:
+    """Give a name to a file that has none. It fails if the name is taken."""
+    # Given a directory descriptor, which an absolute path ignores, Python calls linkat and follows the link in /proc.
+    os.link(f"/proc/self/fd/{descriptor}", path, src_dir_fd=descriptor)
 
 
 def _set_access(descriptor: int, access: Access, old: os.stat_result | None) -> None:

@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from imgconv.errors import FileError
+from imgconv.formats.raw import raw_array
 from imgconv.formats.source import Source
-from imgconv.formats.table import Format
+from imgconv.formats.table import Request
 from imgconv.image import Frame, Image, Metadata
 from imgconv.layout import FLOAT64, Array, Layout
 
@@ -19,14 +20,14 @@ def _header(source: Source, start: int) -> tuple[dict[str, str], int]:
     cards: dict[str, str] = {}
     while True:
         source.require(start + _CARD)
-        card = source.data[start : start + _CARD].decode("latin-1")
+        card = str(source.part(start, start + _CARD), "latin-1")
         start += _CARD
         if card.rstrip() == "END":
             return cards, math.ceil(start / _BLOCK) * _BLOCK
         cards[card[:8].strip()] = card[10:].partition("/")[0].strip(" '")
 
 
-def read(source: Source, format: Format) -> Image:
+def read(source: Source, request: Request) -> Image:
     cards, start = _header(source, 0)
     if cards["NAXIS"] == "0":
         cards, start = _header(source, start)
@@ -41,11 +42,13 @@ def read(source: Source, format: Format) -> Image:
         unsigned = bits > 8 and "BLANK" not in cards and scale == 1 and zero == 2 ** (bits - 1)
         dtype = np.dtype(f"u{bits // 8}") if unsigned else FLOAT64
     width, height = (*sides, 1)[:2]
+    count = math.prod(sides[2:])
+    request.admit(math.prod(sides), count)
     source.require(start + math.prod(sides) * stored.itemsize)
-    planes = np.frombuffer(source.data, stored, math.prod(sides), start).reshape(-1, height, width, 1)
 
     def decode(index: int) -> Array:
-        plane = planes[index, ::-1]  # the first row is the bottom one
+        offset = start + index * height * width * stored.itemsize
+        plane = raw_array(source, offset, (height, width, 1), stored)[::-1]  # the first row is the bottom one
         if dtype == stored:
             return plane
         if dtype.kind == "u":
@@ -53,4 +56,4 @@ def read(source: Source, format: Format) -> Image:
         return np.where(plane == float(cards.get("BLANK", "nan")), np.nan, plane.astype(FLOAT64) * scale + zero)
 
     layout = Layout.of((height, width, 1), dtype)
-    return Image([Frame.lazy(layout, partial(decode, index)) for index in range(len(planes))], Metadata("fits"))
+    return Image([Frame.lazy(layout, partial(decode, index)) for index in range(count)], Metadata("fits"))

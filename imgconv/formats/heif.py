@@ -12,12 +12,12 @@ from imgconv.formats import exif, pillow
 from imgconv.formats.boxes import boxes
 from imgconv.formats.depth import holding, rescaled, unassociated, with_channels, without_lone_channel
 from imgconv.formats.source import Source
-from imgconv.formats.table import Encoding, Format
+from imgconv.formats.table import Encoding, Format, Request
 from imgconv.image import Frame, Image, Metadata
 from imgconv.layout import UINT8, UINT16, Array, Layout
 
 
-def read(source: Source, format: Format) -> Image:
+def read(source: Source, request: Request) -> Image:
     found = list(boxes(source.data))
     coded = [
         struct.unpack_from(">3H", content, 4)
@@ -25,23 +25,23 @@ def read(source: Source, format: Format) -> Image:
         if kind == b"colr" and bytes(content[:4]) == b"nclx"
     ]
     primaries, curve, matrix = coded[0] if coded else (2, 2, 2)
-    image = _read_heic(source) if format.name == "heic" else _read_avif(source, found)
+    image = _read_heic(source) if request.format.name == "heic" else _read_avif(source, found, request)
     special = not image.metadata.icc and (primaries > 2 or curve in (8, 16, 18))
     cicp = (primaries, curve) if special else None
-    return Image(image.frames, image.metadata._replace(format=format.name, cicp=cicp, lossless=matrix == 0))
+    return Image(image.frames, image.metadata._replace(format=request.format.name, cicp=cicp, lossless=matrix == 0))
 
 
 def _read_heic(source: Source) -> Image:
-    import pi_heif
+    import pillow_heif
 
-    file = pi_heif.open_heif(source.stream(), convert_hdr_to_8bit=False, hdr_to_16bit=False)
+    file = pillow_heif.open_heif(source.stream(), convert_hdr_to_8bit=False, hdr_to_16bit=False)
     main, info = file[file.primary_index], file.info
     top = 2 ** info["bit_depth"] - 1
     channels = len(main.mode.partition(";")[0])
     layout = Layout.of((*main.size[::-1], channels), holding(top), alpha=main.has_alpha)
 
     def decode() -> Array:
-        # The copy matters: pi-heif frees its buffer with the file, even while an array still views it.
+        # The copy matters: pillow-heif frees its buffer with the file, even while an array still views it.
         pixels = rescaled(with_channels(np.asarray(main))[:, : layout.width].copy(), top)
         return unassociated(pixels, layout.opaque or 1) if main.premultiplied_alpha else pixels
 
@@ -49,9 +49,9 @@ def _read_heic(source: Source) -> Image:
     return exif.upright([Frame.lazy(layout, decode)], metadata, turned=1)  # libheif has turned it
 
 
-def _read_avif(source: Source, found: list[tuple[bytes, memoryview]]) -> Image:
+def _read_avif(source: Source, found: list[tuple[bytes, memoryview]], request: Request) -> Image:
     picture = pillow.open_picture(source)
-    frames = pillow.frames_of(picture)
+    frames = pillow.frames_of(picture, request)
     flags = next((content[2] for kind, content in found if kind == b"av1C"), 0)
     if flags & 0x40:  # more than 8 bits, which Pillow would cut
         import imagecodecs

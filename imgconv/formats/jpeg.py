@@ -12,7 +12,7 @@ from imgconv.compute.arrays import allocate
 from imgconv.formats import exif
 from imgconv.formats.depth import holding, rescaled, with_channels
 from imgconv.formats.source import Source
-from imgconv.formats.table import Encoding, Format
+from imgconv.formats.table import Encoding, Format, Request
 from imgconv.image import Frame, Image, Metadata
 from imgconv.layout import UINT8, Array, Layout
 
@@ -87,7 +87,7 @@ def _require_all_views(source: Source, segments: list[tuple[int, int, bytes]]) -
                     source.require(place + 8 + offset + size)
 
 
-def read(source: Source, format: Format) -> Image:
+def read(source: Source, request: Request) -> Image:
     segments = list(_segments(source.data))
     _require_all_views(source, segments)
 

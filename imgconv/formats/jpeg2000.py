@@ -12,13 +12,13 @@ from imgconv.formats.boxes import box, boxes
 from imgconv.formats.depth import rescaled, with_channels, without_lone_channel
 from imgconv.formats.quiet import codec_log
 from imgconv.formats.source import Source
-from imgconv.formats.table import Encoding, Format
+from imgconv.formats.table import Encoding, Format, Request
 from imgconv.image import Frame, Image, Metadata
 from imgconv.layout import Array, Layout
 
 
-def read(source: Source, format: Format) -> Image:
-    found = dict(boxes(source.data)) if format.name == "jp2" else {b"jp2c": memoryview(source.data)}
+def read(source: Source, request: Request) -> Image:
+    found = dict(boxes(source.data)) if request.format.name == "jp2" else {b"jp2c": memoryview(source.data)}
     stream = found[b"jp2c"]
     right, bottom, left, top, channels, depth = struct.unpack_from(">4I16xHB", stream, 8)
     components = bytes(stream[42 : 42 + 3 * channels])
@@ -41,7 +41,7 @@ def read(source: Source, format: Format) -> Image:
 
     style = bytes(stream[:4096]).find(b"\xff\x52", 42)
     reversible = style > 0 and stream[style + 13] == 1
-    return Image([Frame.lazy(layout, decode)], Metadata(format.name, icc=profile, lossless=reversible))
+    return Image([Frame.lazy(layout, decode)], Metadata(request.format.name, icc=profile, lossless=reversible))
 
 
 def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> None:

@@ -11,15 +11,14 @@ from imgconv.formats import exif, libjxl
 from imgconv.formats.boxes import boxes
 from imgconv.formats.depth import holding, rescaled, unassociated
 from imgconv.formats.source import Source
-from imgconv.formats.table import Encoding, Format
+from imgconv.formats.table import Encoding, Format, Request
 from imgconv.image import Frame, Image, Metadata
 from imgconv.layout import FLOAT32, Array, Layout
-from imgconv.limits import MAX_PIXELS
 
 
 def _boxes(source: Source) -> dict[bytes, bytes]:
     found = {}
-    for kind, content in boxes(source.data) if source.data[:1] == b"\0" else ():
+    for kind, content in boxes(source.data) if source.head[:1] == b"\0" else ():
         if kind == b"brob" and bytes(content[:4]) in (b"Exif", b"xml "):
             found[bytes(content[:4])] = bytes(imagecodecs.brotli_decode(bytes(content[4:])))
         elif kind in (b"Exif", b"xml ", b"jbrd"):
@@ -27,9 +26,9 @@ def _boxes(source: Source) -> dict[bytes, bytes]:
     return found
 
 
-def read(source: Source, format: Format) -> Image:
+def read(source: Source, request: Request) -> Image:
     found = _boxes(source)
-    info, profile, durations = libjxl.read_header(source.data, MAX_PIXELS)
+    info, profile, durations = libjxl.read_header(source.data, request.max_pixels)
     alpha = info.alpha_bits > 0
     if info.extra_channels > alpha:
         raise FileError("this JPEG XL has channels besides colour and alpha, such as CMYK's black. Convert it to TIFF.")

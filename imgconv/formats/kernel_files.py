@@ -46,7 +46,8 @@ def from_file(path: str, part: str | None = None, layout: str = "oihw") -> Bank:
     source = Source.from_path(path)
     stem, suffix = os.path.splitext(os.path.basename(path))
     with located(path):
-        if b"\0" in source.data[:512] or source.data[:1] == b"\x80":
+        text.refuse_utf_16(source)
+        if b"\0" in source.head[:512] or source.head[:1] == b"\x80":
             from imgconv.formats import tensors
 
             if not tensors.holds_tensors(source):

@@ -9,14 +9,15 @@ from imgconv.compute.values import all_whole
 from imgconv.errors import ImgconvError
 from imgconv.formats import text
 from imgconv.formats.source import Source
-from imgconv.formats.table import BY_SUFFIX, Encoding, Format, is_text, suffix_of
+from imgconv.formats.table import BY_SUFFIX, Encoding, Format, Request, is_text, suffix_of
 from imgconv.image import Frame, Image, Metadata
 from imgconv.layout import FLOAT32, Array
 from imgconv.options import Share
 from imgconv.words import printable
 
 
-def read(source: Source, frames: bool) -> Image:
+def read(source: Source, request: Request) -> Image:
+    frames = request.frames
     blocks = text.parse(text.decoded(source)).blocks
     grouped: dict[int, list[Array]] = {}
     for block in blocks:
@@ -32,7 +33,9 @@ def read(source: Source, frames: bool) -> Image:
     else:
         pixels, frames = np.stack([np.stack(channels, axis=-1) for channels in grouped.values()]), False
     named = BY_SUFFIX.get(suffix_of(source.name))
-    return Image.of(pixels, frames, Metadata(named.name if named and is_text(named) else "txt"))
+    return Image.of(
+        pixels, frames, Metadata(named.name if named and is_text(named) else "txt"), max_pixels=request.max_pixels
+    )
 
 
 def spelled(values: Array, separator: str = " ", end: str = "\n") -> str:

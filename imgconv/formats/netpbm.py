@@ -8,14 +8,14 @@ import numpy as np
 from imgconv.formats.depth import holding, rescaled
 from imgconv.formats.quiet import codec_log
 from imgconv.formats.source import Source
-from imgconv.formats.table import Encoding, Format
+from imgconv.formats.table import Encoding, Format, Request
 from imgconv.image import Frame, Image, Metadata
 from imgconv.layout import FLOAT32, UINT8, WHITE, Array, Layout
 
 _NAMES = {"P1": "pbm", "P4": "pbm", "P2": "pgm", "P5": "pgm", "P3": "ppm", "P6": "ppm", "P7": "pam"}
 
 
-def read(source: Source, format: Format) -> Image:
+def read(source: Source, request: Request) -> Image:
     with codec_log("netpbmfile"):
         file = netpbmfile.NetpbmFile(source.stream())
     name, shape = _NAMES.get(file.magicnumber, "pfm"), (file.height, file.width, file.depth)

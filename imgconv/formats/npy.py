@@ -1,16 +1,18 @@
 """NumPy's .npy arrays."""
 
 import math
+from functools import partial
 from typing import IO
 
 import numpy as np
 from numpy.lib import format as npy
 
 from imgconv.errors import ImgconvError
+from imgconv.formats.raw import raw_array, raw_pixels
 from imgconv.formats.source import Source
-from imgconv.formats.table import Encoding, Format
-from imgconv.image import Image, Metadata
-from imgconv.layout import Array
+from imgconv.formats.table import Encoding, Format, Request
+from imgconv.image import Frame, Image, Metadata, stack_shape
+from imgconv.layout import Array, Layout
 
 
 def read_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
@@ -18,20 +20,31 @@ def read_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
     return (npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0)(stream)
 
 
-def read_array(source: Source) -> Array:
-    """Return the array as a view of the file's bytes."""
+def _place(source: Source) -> tuple[int, tuple[int, ...], bool, np.dtype]:
+    """Return where the numbers start, and the header."""
     stream = source.stream()
     shape, fortran, dtype = read_header(stream)
     if dtype.hasobject:
         raise ImgconvError("it holds pickled Python objects, which imgconv never loads. Save an array of numbers.")
-    source.require(stream.tell() + math.prod(shape) * dtype.itemsize)
-    return np.frombuffer(source.data, dtype, math.prod(shape), stream.tell()).reshape(
-        shape, order="F" if fortran else "C"
-    )
+    return stream.tell(), shape, fortran, dtype
 
 
-def read(source: Source, frames: bool) -> Image:
-    return Image.of(read_array(source), frames, Metadata("npy"))
+def read_array(source: Source) -> Array:
+    offset, shape, fortran, dtype = _place(source)
+    return raw_array(source, offset, shape[::-1], dtype).T if fortran else raw_array(source, offset, shape, dtype)
+
+
+def read(source: Source, request: Request) -> Image:
+    offset, shape, fortran, dtype = _place(source)
+    count, height, width, channels = stack_shape(shape, dtype, request.frames)
+    layout = Layout.of((height, width, channels), dtype)
+    request.admit(layout.pixel_count * count, count)
+    source.require(offset + math.prod(shape) * dtype.itemsize)
+    if source.in_memory or fortran or dtype.kind == "b":
+        return Image.of(read_array(source), request.frames, Metadata("npy"))
+    starts = range(offset, offset + count * layout.bytes, layout.bytes)
+    frames = [Frame.lazy(layout, partial(raw_pixels, source, start, layout.shape, dtype)) for start in starts]
+    return Image(frames, Metadata("npy"))
 
 
 def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> None:

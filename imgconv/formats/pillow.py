@@ -12,7 +12,7 @@ from imgconv.errors import FileError
 from imgconv.formats import exif
 from imgconv.formats.depth import with_channels, without_lone_channel
 from imgconv.formats.source import Source
-from imgconv.formats.table import BY_NAME, Encoding, Format
+from imgconv.formats.table import BY_NAME, Encoding, Format, Request
 from imgconv.image import Frame, Image, Metadata
 from imgconv.layout import UINT8, Array, Layout
 
@@ -24,7 +24,7 @@ _DEEP_MODES = {"I": "int32", "F": "float32", "I;16": "uint16", "I;16L": "uint16"
 
 def open_picture(source: Source) -> Any:
     """Open a file as `PIL.Image.open` does, but without Pillow's own limit on pixels, which only a global lifts."""
-    head = source.data[:16]
+    head = source.head[:16]
     for load_plugins in (Pillow.preinit, Pillow.init):
         load_plugins()
         for name in Pillow.ID:
@@ -76,9 +76,10 @@ def metadata_of(picture: Any) -> Metadata:
     )
 
 
-def frames_of(picture: Any) -> list[Frame]:
+def frames_of(picture: Any, request: Request) -> list[Frame]:
     count = getattr(picture, "n_frames", 1) if picture.format in _ANIMATED else 1
     layout = layout_of(picture, animated=count > 1)
+    request.admit(layout.pixel_count * count, count)
     if count == 1:
         return [Frame.lazy(layout, partial(pixels_of, picture, layout))]
 
@@ -101,24 +102,34 @@ def frames_of(picture: Any) -> list[Frame]:
     return [Frame.lazy(layout, partial(remembered, index), partial(delay, index)) for index in range(count)]
 
 
-def read(source: Source, format: Format) -> Image:
-    data = source.data
-    if format.name == "webp":
-        source.require(8 + int.from_bytes(data[4:8], "little"))
-    if format.name == "gif" and b"\0;" not in data[-4096:]:
+def _check_icon(source: Source) -> None:
+    """Check each size in an ICO file: that it is all there, and its checksums if it is a PNG."""
+    from imgconv.formats import png_chunks
+
+    entries = source.part(6, 6 + 16 * int.from_bytes(source.head[4:6], "little"))
+    for size, start in struct.iter_unpack("<8xII", entries):
+        source.require(start + size)
+        if source.part(start, start + 8) == png_chunks.SIGNATURE:
+            png_chunks.check_pixels(png_chunks.chunks(Source(source.name, bytes(source.part(start, start + size)))))
+
+
+def read(source: Source, request: Request) -> Image:
+    head = source.head
+    if request.format.name == "webp":
+        source.require(8 + int.from_bytes(head[4:8], "little"))
+    if request.format.name == "gif" and b"\0;" not in bytes(source.part(max(source.size - 4096, 0), source.size)):
         raise EOFError("it has no end marker")
-    if data[:4] == b"\0\0\1\0" and data[4:6] != b"\0\0":  # ICO: each size says where it ends
-        entries = data[6 : 6 + 16 * int.from_bytes(data[4:6], "little")]
-        source.require(max(size + start for size, start in struct.iter_unpack("<8xII", entries)))
+    if head[:4] == b"\0\0\1\0":
+        _check_icon(source)
     picture = open_picture(source)
-    if picture.format == "SGI" and data[3] == 2:
+    if picture.format == "SGI" and head[3] == 2:
         raise FileError("16-bit SGI would be cut to 8 bits. Convert it to PNG or TIFF first.")
     if picture.mode == "LAB":
         raise FileError("its colours are stored as Lab, which imgconv does not read. Save it as RGB.")
     metadata = metadata_of(picture)
     if picture.format == "WEBP":
-        metadata = metadata._replace(lossless=not re.search(rb"VP8 .{7}\x9d\x01\x2a", data, re.DOTALL))
-    return exif.upright(frames_of(picture), metadata)
+        metadata = metadata._replace(lossless=not re.search(rb"VP8 .{7}\x9d\x01\x2a", source.data, re.DOTALL))
+    return exif.upright(frames_of(picture, request), metadata)
 
 
 def to_pillow(frame: Frame) -> Any:

@@ -10,11 +10,20 @@ from imgconv.compute.arrays import allocate
 from imgconv.compute.crew import in_background
 from imgconv.formats import exif
 from imgconv.formats.depth import without_lone_channel
-from imgconv.formats.png_chunks import SIGNATURE, chunk, chunks, inflated, read_metadata, uncompressed
+from imgconv.formats.png_chunks import (
+    SIGNATURE,
+    Chunk,
+    check_pixels,
+    chunk,
+    chunks,
+    inflated,
+    read_metadata,
+    uncompressed,
+)
 from imgconv.formats.png_writer import write
 from imgconv.formats.quiet import codec_log
 from imgconv.formats.source import Source
-from imgconv.formats.table import Format
+from imgconv.formats.table import Request
 from imgconv.image import Frame, Image
 from imgconv.layout import UINT8, UINT16, Array, Layout
 
@@ -25,21 +34,23 @@ _BACKGROUND, _PREVIOUS = 1, 2
 _STRIP_BYTES = 2**21
 
 
-def read(source: Source, format: Format) -> Image:
-    found = list(chunks(source))
-    first = dict(reversed(found))
-    width, height, bits, kind, interlaced = struct.unpack_from(">IIBB2xB", first[b"IHDR"])
+def read(source: Source, request: Request) -> Image:
+    found = chunks(source)
+    first = {each.kind: each for each in reversed(found)}
+    width, height, bits, kind, interlaced = struct.unpack_from(">IIBB2xB", first[b"IHDR"].content())
     if not width * height:
         raise ValueError("it has no pixels")
     channels = _CHANNELS[kind] + (b"tRNS" in first and kind < 4)
     layout = Layout.of((height, width, channels), UINT16 if bits == 16 else UINT8, alpha=channels % 2 == 0)
     plain = bits == 8 and kind in (2, 6) and b"tRNS" not in first
     if b"acTL" in first and b"fcTL" in first:
+        count = sum(each.kind == b"fcTL" for each in found)
+        request.admit(layout.pixel_count * count, count)
         frames = _Animation(found, layout, plain).frames()
     elif layout.bytes > 2 * _STRIP_BYTES and bits >= 8 and kind != 3 and b"tRNS" not in first and not interlaced:
         frames = [Frame.lazy(layout, lambda: _decode_in_strips(found, layout, plain))]
     else:
-        frames = [Frame.lazy(layout, lambda: _decode(source.data, layout, plain))]
+        frames = [Frame.lazy(layout, lambda: _decode_whole(source, found, layout, plain))]
     return exif.upright(frames, read_metadata(found))
 
 
@@ -53,25 +64,30 @@ def _decode(data: Any, layout: Layout, plain: bool, out: Array | None = None) ->
     return pixels
 
 
+def _decode_whole(source: Source, found: list[Chunk], layout: Layout, plain: bool) -> Array:
+    check_pixels(found)
+    return _decode(source.data, layout, plain)
+
+
 def _still(width: int, height: int, header: Any, stream: bytes, palette: bytes = b"") -> bytes:
     """Wrap a zlib stream as a PNG of its own, with all but the size from another's header."""
     start = SIGNATURE + chunk(b"IHDR", struct.pack(">II", width, height) + header[8:]) + palette
     return b"".join((start, chunk(b"IDAT", stream), chunk(b"IEND", b"")))
 
 
-def _decode_in_strips(found: list[tuple[bytes, memoryview]], layout: Layout, plain: bool) -> Array:
+def _decode_in_strips(found: list[Chunk], layout: Layout, plain: bool) -> Array:
     """Inflate on one thread, with a faster library than the codec's own, while the codec unfilters on another."""
     pixels = allocate(layout.shape, layout.dtype)
     line = layout.bytes // layout.height + 1
     rows = max(_STRIP_BYTES // line, 1)
-    strips = inflated((content for kind, content in found if kind == b"IDAT"), rows * line, layout.height * line)
+    strips = inflated((each.content() for each in found if each.kind == b"IDAT"), rows * line, layout.height * line)
     coming = in_background(strips.__next__)
     for top in range(0, layout.height, rows):
         lines, coming = coming(), in_background(lambda: next(strips, []))
         if top:  # filters refer to the row above, so each strip starts with that row, unfiltered
             lines.insert(0, b"\0" + pixels[top - 1].astype(layout.dtype.newbyteorder(">")).tobytes())
         out = pixels[max(top - 1, 0) : top + rows]
-        _decode(_still(layout.width, len(out), found[0][1], uncompressed(lines)), layout, plain, out)
+        _decode(_still(layout.width, len(out), found[0].content(), uncompressed(lines)), layout, plain, out)
     coming()
     return pixels
 
@@ -79,16 +95,16 @@ def _decode_in_strips(found: list[tuple[bytes, memoryview]], layout: Layout, pla
 class _Animation:
     """Composes APNG frames, each of which is drawn on what the one before left."""
 
-    def __init__(self, found: list[tuple[bytes, memoryview]], layout: Layout, plain: bool) -> None:
+    def __init__(self, found: list[Chunk], layout: Layout, plain: bool) -> None:
         self.layout, self.plain = layout, plain
-        self.header = found[0][1]
-        self.palette = b"".join(chunk(kind, content) for kind, content in found if kind in (b"PLTE", b"tRNS"))
-        self.parts: list[tuple[tuple[int, ...], list[memoryview]]] = []
-        for kind, content in found:
-            if kind == b"fcTL":
-                self.parts.append((struct.unpack_from(">IIIIHHBB", content, 4), []))
-            elif kind in (b"IDAT", b"fdAT") and self.parts:  # pixels before any fcTL are only a poster
-                self.parts[-1][1].append(content[4 if kind == b"fdAT" else 0 :])
+        self.header = found[0].content()
+        self.palette = b"".join(chunk(each.kind, each.content()) for each in found if each.kind in (b"PLTE", b"tRNS"))
+        self.parts: list[tuple[tuple[int, ...], list[Chunk]]] = []
+        for each in found:
+            if each.kind == b"fcTL":
+                self.parts.append((struct.unpack_from(">IIIIHHBB", each.content(), 4), []))
+            elif each.kind in (b"IDAT", b"fdAT") and self.parts:  # pixels before any fcTL are only a poster
+                self.parts[-1][1].append(each)
         self.next = len(self.parts)
         self.canvas: Array
 
@@ -107,11 +123,12 @@ class _Animation:
             if self.next > index:
                 return shown
 
-    def _draw(self, control: tuple[int, ...], data: list[memoryview]) -> Array:
+    def _draw(self, control: tuple[int, ...], data: list[Chunk]) -> Array:
         width, height, left, top, _, _, disposal, over = control
         if left + width > self.layout.width or top + height > self.layout.height:
             raise ValueError("a frame lies outside the picture")
-        still = _still(width, height, self.header, b"".join(data), self.palette)
+        stream = b"".join(each.content()[4 if each.kind == b"fdAT" else 0 :] for each in data)
+        still = _still(width, height, self.header, stream, self.palette)
         pixels = _decode(still, self.layout._replace(width=width, height=height), self.plain)
         shown, region = self.canvas.copy(), (slice(top, top + height), slice(left, left + width))
         shown[region] = _over(pixels, shown[region], self.layout.opaque) if over and self.layout.opaque else pixels

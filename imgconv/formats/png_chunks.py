@@ -11,6 +11,7 @@ from imgconv.formats.source import Source
 from imgconv.image import Metadata
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_NEEDED = (b"IDAT", b"IHDR", b"PLTE", b"tRNS", b"acTL", b"fcTL", b"fdAT")  # what the pixels depend on
 _XMP = b"XML:com.adobe.xmp"
 _RAW_EXIF = (b"Raw profile type exif", b"Raw profile type APP1")  # as ImageMagick and GIMP wrote it before eXIf
 _MAX_METADATA = 2**26
@@ -27,19 +28,63 @@ class Extras(NamedTuple):
         return None
 
 
-def chunks(source: Source) -> Iterator[tuple[bytes, memoryview]]:
-    view, place, kind = memoryview(source.data), len(SIGNATURE), b""
-    while kind != b"IEND":
+class Chunk(NamedTuple):
+    """Where a chunk lies. Its content is read when it is needed, so that a large file is gone through only once."""
+
+    kind: bytes
+    source: Source
+    start: int
+    length: int
+
+    def _read(self) -> tuple[memoryview, int]:
+        data = self.source.part(self.start, self.start + self.length + 4)
+        return data[:-4], int.from_bytes(data[-4:])
+
+    def content(self) -> memoryview:
+        content, checksum = self._read()
+        if _checksum(self.kind, content) != checksum:
+            raise ValueError(f"its {self.kind.decode()} chunk fails its checksum")
+        return content
+
+    def is_sound(self) -> bool:
+        """Say whether an optional chunk can be trusted. Raise if it is a needed one whose name was damaged."""
+        content, checksum = self._read()
+        if _checksum(self.kind, content) == checksum:
+            return True
+        if any(_checksum(kind, content) == checksum for kind in _NEEDED):
+            raise ValueError("the name of a chunk fails its checksum")
+        return False
+
+
+def chunks(source: Source) -> list[Chunk]:
+    """List the chunks before the end marker, but for optional ones that are damaged."""
+    found: list[Chunk] = []
+    place = len(SIGNATURE)
+    while True:
         source.require(place + 12)
-        length, kind = struct.unpack_from(">I4s", view, place)
+        length, kind = struct.unpack(">I4s", source.part(place, place + 8))
         source.require(place + 12 + length)
-        yield kind, view[place + 8 : place + 8 + length]
+        if kind == b"IEND":
+            return found
+        each = Chunk(kind, source, place + 8, length)
+        if kind in _NEEDED or each.is_sound():
+            found.append(each)
         place += 12 + length
 
 
+def check_pixels(found: Iterable[Chunk]) -> None:
+    """Check all that the pixels depend on. Decoders let most damage through, and give wrong pixels."""
+    for each in found:
+        if each.kind in _NEEDED:
+            each.content()
+
+
+def _checksum(kind: bytes, content: Any) -> int:
+    return isal_zlib.crc32(content, isal_zlib.crc32(kind))
+
+
 def chunk(kind: bytes, content: Any) -> bytes:
-    checksum = isal_zlib.crc32(content, isal_zlib.crc32(kind))
-    return b"".join((struct.pack(">I4s", len(content), kind), content, struct.pack(">I", checksum)))
+    return b"".join((struct.pack(">I4s", len(content), kind), content, struct.pack(">I", _checksum(kind, content))))
 
 
 def inflated(stream: Iterable[memoryview], size: int, total: int) -> Iterator[list[bytes]]:
@@ -60,6 +105,8 @@ def inflated(stream: Iterable[memoryview], size: int, total: int) -> Iterator[li
     for start in range(0, total, size):
         yield take(min(size, total - start))
     take(1)
+    for _ in pieces:  # reading the chunks that are left checks them
+        pass
 
 
 def uncompressed(parts: list[bytes]) -> bytes:
@@ -90,10 +137,13 @@ def _text(kind: bytes, rest: bytes) -> bytes | None:
     return _small_inflated(rest[1:]) if kind == b"zTXt" else rest
 
 
-def read_metadata(found: list[tuple[bytes, memoryview]]) -> Metadata:
+def read_metadata(found: list[Chunk]) -> Metadata:
     fields: dict[str, Any] = {}
     colour = text = b""
-    for kind, content in found:
+    for each in found:
+        if each.kind in (b"IDAT", b"fdAT"):
+            continue
+        kind, content = each.kind, each.content()
         if kind in (b"gAMA", b"cHRM", b"sRGB", b"mDCV", b"cLLI"):
             colour += chunk(kind, content)
         elif kind == b"cICP" and len(content) == 4:

@@ -6,12 +6,12 @@ from typing import IO
 import imagecodecs
 
 from imgconv.formats.source import Source
-from imgconv.formats.table import Encoding, Format
+from imgconv.formats.table import Encoding, Format, Request
 from imgconv.image import Frame, Image, Metadata
 from imgconv.layout import UINT8, Array, Layout
 
 
-def read(source: Source, format: Format) -> Image:
+def read(source: Source, request: Request) -> Image:
     width, height, channels = struct.unpack_from(">IIB", source.data, 4)
     if channels not in (3, 4) or not width * height:
         raise ValueError(f"{width}x{height} with {channels} channels")

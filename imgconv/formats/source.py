@@ -1,25 +1,127 @@
-"""The bytes of an input, from a file or a pipe."""
+"""The bytes of an input, from a file or a pipe.
+
+A user's file is never mapped. Another program could change the pixels under us, or kill us with SIGBUS by cutting it.
+"""
 
 import io
 import mmap
 import os
 import stat
+import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import IO, Any
 
-from imgconv.compute.arrays import scratch_file
-from imgconv.errors import FileError, ImgconvError
+import numpy as np
 
-_MAP_FROM = 4 * 2**20  # larger files are mapped, so that only what is used is read
-_SPILL_FROM = 128 * 2**20
+from imgconv.compute import arrays
+from imgconv.errors import FileError, ImgconvError, located
+from imgconv.layout import UINT8, Array
+
+HEAD_BYTES = 4096
+_PIECE_BYTES = 2**24
 
 
-class _Reader(io.RawIOBase):
-    """A file object over mapped bytes, with a position of its own."""
+class Source:
+    """Bytes that nobody else can change: in memory, or in a temporary file of our own."""
 
-    def __init__(self, data: mmap.mmap) -> None:
-        self.view, self.position = memoryview(data), 0
+    def __init__(self, name: str, data: bytes | mmap.mmap) -> None:
+        self.name, self.size, self._data = name, len(data), data
+
+    @staticmethod
+    def from_path(path: str | os.PathLike[str]) -> "Source":
+        name = os.fsdecode(path)
+        with _reading(name), open(path, "rb") as file:
+            return Source.from_file(name, file)
+
+    @staticmethod
+    def from_file(name: str, file: IO[bytes]) -> "Source":
+        """Take what is left of a file or a pipe."""
+        with _reading(name):
+            status = os.fstat(file.fileno()) if isinstance(file, io.BufferedReader) else None
+            if not status or not stat.S_ISREG(status.st_mode) or file.tell():
+                return Source(name, _collected(_pieces(name, file)))
+            if status.st_size > arrays.IN_MEMORY_BYTES:
+                return _LargeFile(name, file, status)
+            return Source(name, file.read())
+
+    @property
+    def data(self) -> bytes | mmap.mmap:
+        """All the bytes, for a codec that needs them at once. Other ways to read spare a copy of a large file."""
+        return self._data
+
+    @cached_property
+    def head(self) -> bytes:
+        return bytes(self.part(0, HEAD_BYTES))
+
+    def part(self, start: int, stop: int) -> memoryview:
+        """Return these bytes, or as many of them as there are."""
+        return memoryview(self._data)[start:stop]
+
+    def stream(self) -> IO[bytes]:
+        """Return a file object with a position of its own."""
+        return io.BufferedReader(_Stream(self))
+
+    def require(self, end: int) -> None:
+        """Refuse a file that ends before byte `end`. Several codecs would fill the rest with gray."""
+        if end > self.size:
+            raise EOFError(f"it ends at byte {self.size:,} of {end:,}")
+
+    @property
+    def in_memory(self) -> bool:
+        """Whether `part` is free, or has to read."""
+        return True
+
+    @contextmanager
+    def decoding(self, kind: str) -> Iterator[None]:
+        """Turn whatever a codec raises into an error that names the file."""
+        with located(self.name, FileError):
+            try:
+                yield
+            except ImgconvError:
+                raise
+            except MemoryError as error:
+                raise FileError("there is not enough memory to decode it.") from error
+            except Exception as error:
+                detail = (str(error).strip().splitlines() or [type(error).__name__])[0][:120].rstrip(".")
+                raise FileError(f"this {kind} file is cut short or damaged ({detail}).") from error
+
+
+class _LargeFile(Source):
+    """A file too large for memory. It is read part by part, and must stay as it is until we are done."""
+
+    def __init__(self, name: str, file: IO[bytes], status: os.stat_result) -> None:
+        self.name, self.size, self._modified = name, status.st_size, status.st_mtime_ns
+        self._file, self._lock = io.FileIO(os.dup(file.fileno())), threading.Lock()
+        weakref.finalize(self, self._file.close)
+
+    @property
+    def in_memory(self) -> bool:
+        return False
+
+    @cached_property
+    def data(self) -> bytes | mmap.mmap:
+        with _reading(self.name):
+            return _collected(_pieces(self.name, self.stream()))
+
+    def part(self, start: int, stop: int) -> memoryview:
+        part: Array = np.empty(max(min(stop, self.size) - start, 0), UINT8)
+        with _reading(self.name), self._lock:
+            self._file.seek(start)
+            rest = part.data
+            while rest and (count := self._file.readinto(rest)):
+                rest = rest[count:]
+            status = os.fstat(self._file.fileno())
+        if rest or (status.st_size, status.st_mtime_ns) != (self.size, self._modified):
+            raise FileError(f"{self.name}: it was changed or cut short while it was being read. Try again.")
+        return part.data.toreadonly()
+
+
+class _Stream(io.RawIOBase):
+    def __init__(self, source: Source) -> None:
+        self.source, self.position = source, 0
 
     def readable(self) -> bool:
         return True
@@ -28,67 +130,48 @@ class _Reader(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = 0) -> int:
-        self.position = offset + (0, self.position, len(self.view))[whence]
+        self.position = max(offset + (0, self.position, self.source.size)[whence], 0)
         return self.position
 
     def readinto(self, buffer: Any) -> int:
         target = memoryview(buffer).cast("B")
-        part = self.view[self.position : self.position + len(target)]
+        part = self.source.part(self.position, self.position + min(len(target), _PIECE_BYTES))
         target[: len(part)] = part
         self.position += len(part)
         return len(part)
 
-
-class Source:
-    def __init__(self, name: str, data: bytes | mmap.mmap) -> None:
-        self.name, self.data = name, data
-
-    @classmethod
-    def from_path(cls, path: str | os.PathLike[str]) -> "Source":
-        name = os.fsdecode(path)
-        try:
-            with open(path, "rb") as file:
-                return cls.from_file(name, file)
-        except OSError as error:
-            raise FileError(f"{name}: cannot be read: {error.strerror}.") from error
-
-    @classmethod
-    def from_file(cls, name: str, file: IO[bytes]) -> "Source":
-        status = os.fstat(file.fileno()) if isinstance(file, io.BufferedReader) else None
-        if status and stat.S_ISREG(status.st_mode) and file.tell() == 0:
-            return cls(name, _mapped(file) if status.st_size >= _MAP_FROM else file.read())
-        data = file.read(_SPILL_FROM)
-        if len(data) < _SPILL_FROM:
-            return cls(name, data)
-        with scratch_file() as spool:
-            while data:
-                spool.write(data)
-                data = file.read(2**24)
-            spool.flush()
-            return cls(name, _mapped(spool))
-
-    def stream(self) -> IO[bytes]:
-        return io.BytesIO(self.data) if isinstance(self.data, bytes) else io.BufferedReader(_Reader(self.data))
-
-    def require(self, end: int) -> None:
-        """Refuse a file that ends before byte `end`. Several codecs would fill the rest with gray."""
-        if end > len(self.data):
-            raise EOFError(f"it ends at byte {len(self.data):,} of {end:,}")
-
-    @contextmanager
-    def decoding(self, kind: str) -> Iterator[None]:
-        """Turn whatever a codec raises into an error that names the file."""
-        try:
-            yield
-        except ImgconvError as error:
-            place = self.name + (", " if str(error).startswith("line ") else ": ")
-            raise FileError(f"{place}{error}") from error.__cause__
-        except MemoryError as error:
-            raise FileError(f"{self.name}: there is not enough memory to decode it.") from error
-        except Exception as error:
-            detail = (str(error).strip().splitlines() or [type(error).__name__])[0][:120].rstrip(".")
-            raise FileError(f"{self.name}: this {kind} file is cut short or damaged ({detail}).") from error
+    def readall(self) -> bytes:
+        start, self.position = self.position, self.source.size
+        return bytes(self.source.part(start, self.source.size))
 
 
-def _mapped(file: IO[bytes]) -> mmap.mmap:
-    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise FileError(f"{name}: cannot be read: {error.strerror or error}.") from error
+
+
+def _pieces(name: str, file: IO[bytes]) -> Iterator[bytes]:
+    # Only an empty read is the end: an unbuffered pipe gives whatever has arrived.
+    while piece := file.read(_PIECE_BYTES):
+        if isinstance(piece, str):
+            raise ImgconvError(f"{name}: it is open as text. Open it with the mode 'rb'.")
+        yield piece
+
+
+def _collected(pieces: Iterator[bytes]) -> bytes | mmap.mmap:
+    """Join pieces in memory or, if they grow too large for that, in a temporary file."""
+    kept, size = [], 0
+    for piece in pieces:
+        kept.append(piece)
+        size += len(piece)
+        if size > arrays.IN_MEMORY_BYTES // 2:  # joining takes as much again
+            with arrays.scratch_file() as spool:
+                spool.writelines(kept)
+                kept.clear()
+                spool.writelines(pieces)
+                spool.flush()
+                return mmap.mmap(spool.fileno(), 0, access=mmap.ACCESS_READ)
+    return b"".join(kept)

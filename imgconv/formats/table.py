@@ -2,13 +2,18 @@
 
 import os
 import re
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, TypeVar
 
 from imgconv.errors import FileError, ImgconvError, quoted, suggest
 from imgconv.formats.source import Source
 from imgconv.image import Frame, Image
+from imgconv.limits import MAX_PIXELS, check_pixels
 from imgconv.words import canonical
+
+R = TypeVar("R")
 
 
 class Encoding(NamedTuple):
@@ -29,7 +34,7 @@ class Encoding(NamedTuple):
 
 
 class Format(NamedTuple):
-    """A format. Its module has `read(source, format)` and, if it has `depths`, `write(image, out, format, encoding)`.
+    """A format. Its module has `read(source, request)` and, with `depths`, `write(image, out, format, encoding)`.
 
     `holds` names what a written file keeps: gray, rgb, cmyk, alpha, extras (channels), frames, pages (frames of unlike
     sizes), icc, exif, xmp, cicp; or `numbers`, for the exact values.
@@ -42,6 +47,7 @@ class Format(NamedTuple):
     depths: str = ""
     holds: str = ""
     max_side: int = 2**31 - 1
+    max_channels: int = 65535
 
     @property
     def suffix(self) -> str:
@@ -58,6 +64,19 @@ class Format(NamedTuple):
         import_module(f"imgconv.formats.{self.module}").write(image, out, self, encoding)
 
 
+class Request(NamedTuple):
+    """What a reader is asked for."""
+
+    format: Format
+    frames: bool = False  # whether a 3-D array is (frames, height, width)
+    max_pixels: int = MAX_PIXELS
+
+    def admit(self, pixels: int, frames: int) -> None:
+        """Refuse what is past the limits. A reader asks before it lists frames, which takes time if they are many."""
+        check_pixels(pixels, self.max_pixels, frames)
+
+
+UTF_16 = rb"\xff\xfe|\xfe\xff|\0?(?:[\t\n\r -~]\0){6}"  # recognised only so that its refusal can name it
 _ALL = "icc exif xmp"
 FORMATS = (
     Format("jpeg", "jpg jpeg jpe jfif mpo", "jpeg", rb"\xff\xd8\xff", "8", f"gray rgb cmyk {_ALL}", 65500),
@@ -102,7 +121,7 @@ FORMATS = (
     Format("dds", "dds", "pillow", b"", "8", "gray rgb alpha"),
     Format("psd", "psd", "pillow", rb"8BPS"),
     Format("picture", "cur icns ras xbm xpm", "pillow", rb"/\* XPM|#define \w+_width"),
-    Format("txt", "txt", "matrix", b"", "any", "numbers"),
+    Format("txt", "txt", "matrix", UTF_16, "any", "numbers"),
     Format("csv", "csv", "matrix", b"", "any", "numbers"),
     Format("json", "json", "matrix", b"", "any", "numbers"),
 )
@@ -132,24 +151,29 @@ def writable(name: str) -> Format:
 
 def recognise(source: Source) -> Format:
     """Tell the format from the content."""
-    head = source.data[:4096]
+    head = source.head
     for format in FORMATS:
         if format.magic and re.match(format.magic, head, re.DOTALL):
             return format
     return BY_NAME["picture" if re.search(rb"[\0-\x08\x0e-\x19\x1b-\x1f]", head) else "txt"]
 
 
-def read(source: Source, frames: bool = False) -> Image:
-    """Read an image's header. Pixels are decoded when a frame is asked for them."""
-    if not len(source.data):
+def read(source: Source, frames: bool = False, max_pixels: int = MAX_PIXELS) -> Image:
+    """Read an image's header, and refuse one past the limit. Pixels are decoded when a frame is asked for them."""
+    if not source.size:
         raise FileError(f"{source.name}: it is empty. Expected a picture, a .npy array or a text matrix.")
     format = recognise(source)
     with source.decoding(format.label):
         module = import_module(f"imgconv.formats.{format.module}")
-        image: Image = module.read(source, frames if format.has("numbers") else format)
+        image: Image = module.read(source, Request(format, frames, max_pixels))
+        image.check_size(max_pixels)
+    label = BY_NAME.get(image.metadata.format or "", format).label
 
-    def guarded(frame: Frame) -> Frame:
-        guard = source.decoding(BY_NAME.get(image.metadata.format or "", format).label)
-        return frame._replace(read=guard(frame.read), delay=frame.delay and guard(frame.delay))
+    def guarded(decode: Callable[[], R]) -> R:
+        with source.decoding(label):
+            return decode()
 
-    return image.each(guarded)
+    def with_guards(frame: Frame) -> Frame:
+        return frame._replace(read=partial(guarded, frame.read), delay=frame.delay and partial(guarded, frame.delay))
+
+    return image.each(with_guards)

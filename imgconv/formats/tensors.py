@@ -35,7 +35,7 @@ class Tensor(NamedTuple):
 
 
 def holds_tensors(source: Source) -> bool:
-    return bool(re.match(rb"\x93NUMPY|PK\x03\x04|\x80[\x02-\x05]|....\0\0\0\0\{", source.data[:16], re.DOTALL))
+    return bool(re.match(rb"\x93NUMPY|PK\x03\x04|\x80[\x02-\x05]|....\0\0\0\0\{", source.head[:16], re.DOTALL))
 
 
 def _pickle() -> ImgconvError:
@@ -57,9 +57,9 @@ def _npz(source: Source) -> dict[str, Tensor]:
 
 
 def _safetensors(source: Source) -> dict[str, Tensor]:
-    start = 8 + int.from_bytes(source.data[:8], "little")
+    start = 8 + int.from_bytes(source.head[:8], "little")
     source.require(start)
-    entries = json.loads(source.data[8:start])
+    entries = json.loads(bytes(source.part(8, start)))
     entries.pop("__metadata__", None)
 
     def load(name: str) -> Array:
@@ -67,18 +67,18 @@ def _safetensors(source: Source) -> dict[str, Tensor]:
         if kind not in _TYPES:
             raise ImgconvError(f"{quoted(name)} is stored as {kind}. Save it as F32.")
         source.require(start + last)
-        values = np.frombuffer(source.data[start + first : start + last], _TYPES[kind]).reshape(shape)
+        values = np.frombuffer(source.part(start + first, start + last), _TYPES[kind]).reshape(shape)
         return (values.astype(np.uint32) << 16).view(np.float32) if kind == "BF16" else values
 
     return {name: Tensor(tuple(entry["shape"]), partial(load, name)) for name, entry in entries.items()}
 
 
 def _contents(source: Source) -> dict[str, Tensor]:
-    if source.data[:6] == b"\x93NUMPY":
+    if source.head[:6] == b"\x93NUMPY":
         return {"": Tensor(npy.read_header(source.stream())[0], partial(npy.read_array, source))}
-    if source.data[4:9] == b"\0\0\0\0{":
+    if source.head[4:9] == b"\0\0\0\0{":
         return _safetensors(source)
-    if source.data[:2] == b"PK":
+    if source.head[:2] == b"PK":
         return _npz(source)
     raise _pickle()
 

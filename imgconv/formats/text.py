@@ -11,6 +11,7 @@ from imgconv.errors import ImgconvError, located, quoted
 from imgconv.formats import brackets, cells
 from imgconv.formats.cells import Line
 from imgconv.formats.source import Source
+from imgconv.formats.table import UTF_16
 from imgconv.layout import Array
 from imgconv.limits import MAX_TEXT_BYTES
 from imgconv.options import CONVOLVE, Share, parse_divisor, settle
@@ -47,8 +48,17 @@ class Document(NamedTuple):
     combine: str | None = None
 
 
+def refuse_utf_16(source: Source) -> None:
+    if re.match(UTF_16, source.head):
+        raise ImgconvError(
+            'it is UTF-16 text, and imgconv reads UTF-8. Save it as UTF-8: in Excel choose "CSV UTF-8", and in '
+            "Notepad the encoding UTF-8."
+        )
+
+
 def decoded(source: Source) -> str:
-    if len(source.data) > MAX_TEXT_BYTES:
+    refuse_utf_16(source)
+    if source.size > MAX_TEXT_BYTES:
         raise ImgconvError(f"it is past the limit of {MAX_TEXT_BYTES >> 20} MB of text. Save the numbers as .npy.")
     return str(source.data, "utf-8-sig", "replace")
 

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from imgconv.compute.arrays import allocate
+from imgconv.compute.arrays import Pixels, allocate
 from imgconv.compute.crew import thread_count
 from imgconv.errors import FileError
 from imgconv.formats import exif
 from imgconv.formats.depth import holding, rescaled, unassociated
 from imgconv.formats.quiet import codec_log
+from imgconv.formats.raw import raw_pixels
 from imgconv.formats.source import Source
-from imgconv.formats.table import Format
+from imgconv.formats.table import Request
 from imgconv.formats.tiff_writer import CREDITS, Original, write
 from imgconv.image import Frame, Image, Metadata
 from imgconv.layout import COLOURS, UINT8, UINT16, Array, Layout, full_scale
@@ -29,12 +30,12 @@ _JPEG = (6, 7, 33007, 34892)
 _DNG_VERSION, _ORIENTATION, _XMP, _ICC = 50706, 274, 700, 34675
 
 
-def read(source: Source, format: Format) -> Image:
-    if not re.match(rb"(II[*+]\0|MM\0[*+])(?!....CR)", source.data[:10], re.DOTALL):
+def read(source: Source, request: Request) -> Image:
+    if not re.match(rb"(II[*+]\0|MM\0[*+])(?!....CR)", source.head[:10], re.DOTALL):
         raise _camera_raw()
     with codec_log("tifffile") as errors:
         file = tifffile.TiffFile(source.stream(), is_lsm=False, is_scanimage=False)
-        pages = [page.aspage() for page in file.pages]
+        pages = _pages(file, request)
         if errors or not pages:  # tifffile only logs a broken chain of pages, and goes on with those it has
             raise ValueError(re.sub(r"^<.*?> ", "", errors[0]) if errors else "it has no pages")
         if _is_raw(pages[0]):
@@ -44,11 +45,23 @@ def read(source: Source, format: Format) -> Image:
         if file.is_imagej and len(pages) == 1 and pages[0].is_final:
             # Past 4 GB, ImageJ describes only the first page, and the others follow it.
             count = int((file.imagej_metadata or {}).get("images", 1))
+            request.admit(frames[0].layout.pixel_count * count, count)
             frames += [_Page(source, pages[0], skip=index).frame() for index in range(1, count)]
         metadata = _metadata(source, pages[0], len(frames))
     turned = metadata.dpi and 5 <= pages[0].tags.valueof(_ORIENTATION, 1) <= 8
     metadata = metadata._replace(dpi=metadata.dpi[::-1]) if turned and metadata.dpi else metadata
     return exif.upright(frames, metadata, turned=1 if _ORIENTATION in pages[0].tags else None)
+
+
+def _pages(file: Any, request: Request) -> list[Any]:
+    """List the pages, and stop as soon as they are past the limit."""
+    pages, pixels = [], 0
+    for page in file.pages:
+        pages.append(page := page.aspage())
+        if not page.is_reduced and not page.is_mask:
+            pixels += page.imagelength * page.imagewidth
+            request.admit(pixels, len(pages))
+    return pages
 
 
 def _camera_raw() -> FileError:
@@ -93,32 +106,30 @@ class _Page:
         layout = Layout.of(shape, self.dtype, self.model, alpha=self.alpha is not None)
         return Frame.lazy(layout, partial(self._decode, layout)).oriented(int(page.tags.valueof(_ORIENTATION, 1)))
 
-    def _samples(self) -> Array:
+    def _samples(self) -> Pixels:
         page = self.page
         self.source.require(max(map(sum, zip(page.dataoffsets, page.databytecounts))))
-        if page.is_final:  # stored as it lies in memory, so the file itself can back the array
-            self.source.require(self.offset + page.nbytes)
-            dtype = page.dtype.newbyteorder(page.parent.byteorder)
-            stored = np.frombuffer(self.source.data, dtype, page.size, self.offset)
-        else:
-            stored = allocate(page.shape, page.dtype)
-            with codec_log("tifffile"):
-                page.asarray(out=stored, maxworkers=thread_count(), buffersize=2**23)
         planes, _, height, width, interleaved = page.shaped
-        stored = stored.reshape(planes, height, width, interleaved)
+        if page.is_final:  # stored as it lies in memory
+            dtype = page.dtype.newbyteorder(page.parent.byteorder)
+            return raw_pixels(self.source, self.offset, (height, width, planes * interleaved), dtype, planes > 1)
+        stored = allocate(page.shape, page.dtype)
+        with codec_log("tifffile"):
+            page.asarray(out=stored, maxworkers=thread_count(), buffersize=2**23)
+        stored = stored.reshape(planes, height, width, interleaved).view(UINT8 if page.dtype == bool else page.dtype)
         return stored[0] if planes == 1 else stored[..., 0].transpose(1, 2, 0)
 
-    def _decode(self, layout: Layout) -> Array:
+    def _decode(self, layout: Layout) -> Pixels:
         samples, kind = self._samples(), self.page.photometric
-        samples = samples.view(UINT8) if samples.dtype.kind == "b" else samples
-        reorders = self.alpha not in (None, samples.shape[2] - 1)
-        scales = samples.dtype.kind == "u" and self.top < 65535 and self.top != 255
+        reorders = self.alpha not in (None, self.page.samplesperpixel - 1)
+        scales = self.page.dtype.kind in "bu" and self.top < 65535 and self.top != 255
         inverts = kind == _WHITE_IS_ZERO and layout.white  # measurements have no white, and stay as they are
         if not (inverts or kind == _PALETTE or self.plain_ycbcr or self.associated or reorders or scales):
             return samples
         result = allocate(layout.shape, layout.dtype)
         for row in range(0, layout.height, 64):
-            strip = samples[row : row + 64].astype(samples.dtype.newbyteorder("="))
+            strip = samples[row : row + 64, :]
+            strip = strip.astype(strip.dtype.newbyteorder("="))
             if reorders:
                 strip = strip[:, :, sorted(range(strip.shape[2]), key=lambda channel: channel == self.alpha)]
             if kind == _PALETTE:
@@ -171,8 +182,8 @@ def _exif(source: Source) -> bytes | None:
     from PIL.Image import Exif
 
     stored, kept = Exif(), Exif()
-    stored.bigtiff = b"+" in source.data[:4]
-    stored.endian = "<" if source.data[:2] == b"II" else ">"
+    stored.bigtiff = b"+" in source.head[:4]
+    stored.endian = "<" if source.head[:2] == b"II" else ">"
     try:
         stored.load_from_fp(source.stream())
         kept.update({tag: stored[tag] for tag in CREDITS if tag in stored})

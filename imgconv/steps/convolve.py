@@ -10,7 +10,7 @@ from imgconv.compute.values import Values
 from imgconv.errors import ImgconvError, quoted
 from imgconv.kernel import Bank, Kernel
 from imgconv.layout import DType, Layout, Map
-from imgconv.limits import MAX_KERNEL_SIDE
+from imgconv.limits import MAX_KERNEL_SIDE, check_maps
 from imgconv.options import Share
 from imgconv.steps.step import Step, resized, without_white
 from imgconv.window import Axis, Window
@@ -113,6 +113,7 @@ class Convolve(Step):
             after = after._replace(channels=1, model="gray", opaque=None, maps=())
         if self.combine or len(kernels) == 1:
             return after
+        check_maps(after.map_count * len(kernels))
         own = [Map(kernel.name or str(n), self.bank.trained or not kernel.total) for n, kernel in enumerate(kernels)]
         if after.maps:
             own = [Map(f"{old.label} > {new.label}", old.stretch or new.stretch) for new in own for old in after.maps]

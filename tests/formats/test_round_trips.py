@@ -19,7 +19,7 @@ from PIL import Image as Pillow
 import imgconv
 from imgconv.compute import arrays
 from imgconv.compute.crew import Crew, working
-from imgconv.formats import png_writer, source, table
+from imgconv.formats import png_writer, table
 from imgconv.image import Image
 
 PICTURES = [format for format in table.FORMATS if format.depths and not format.has("numbers")]
@@ -145,8 +145,7 @@ def test_file_backed_frames_give_the_same_values(here, monkeypatch, suffix):
     imgconv.save(PHOTO, f"in.{suffix}", compress="small")
     steps = "apply blur | apply gaussian:9 --border wrap | pool --size 4"
     expected = imgconv.run(imgconv.load(f"in.{suffix}"), steps).pixels
-    for module, name in ((arrays, "IN_MEMORY_BYTES"), (source, "_MAP_FROM"), (source, "_SPILL_FROM")):
-        monkeypatch.setattr(module, name, 100)
+    monkeypatch.setattr(arrays, "IN_MEMORY_BYTES", 100)
     (here / "scratch").mkdir()
     monkeypatch.setenv("IMGCONV_TMPDIR", "scratch")
     for opened in (f"in.{suffix}", io.BytesIO(Path(f"in.{suffix}").read_bytes())):

@@ -122,7 +122,7 @@ def test_a_row_that_numpy_wrapped_is_one_row(here):
         ('{"weights": [[1, "2"]]}', "column 2"),
         ('{"weights": [[1]], "scale": 2}', "'scale' is not understood"),
         ("# nothing\n", "no numbers"),
-        ("1 2\n".encode("utf-16"), "not UTF-8 text"),
+        ("1 2\n".encode("utf-16"), "UTF-16 text.*Save it as UTF-8"),
         (b"\x80\x04\x95", "pickle"),
     ],
 )
