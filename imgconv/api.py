@@ -1,20 +1,19 @@
 """The Python API. Options have the command line's names, with `_` for `-`."""
 
 import os
-import sys
 from collections.abc import Callable, Sequence
-from typing import IO, TYPE_CHECKING, Any, TypeAlias, overload
+from typing import IO, TYPE_CHECKING, Any, Protocol, TypeAlias, overload
 
-import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from imgconv import export, grammar, options, recovery, search, tone
-from imgconv.errors import ImgconvError
-from imgconv.formats import atomic, exif, table
+from imgconv import export, foreign, grammar, options, recovery, search
+from imgconv.adapters import arrays
+from imgconv.errors import ImgconvError, public
+from imgconv.formats import atomic, table
 from imgconv.formats.source import Source
 from imgconv.image import Frame, Image
 from imgconv.kernel import Kernel
-from imgconv.layout import UINT8, UINT16, WHITE, Array
+from imgconv.layout import Array
 from imgconv.limits import MAX_PIXELS
 from imgconv.options import settle
 from imgconv.steps.channels import Gray
@@ -31,20 +30,24 @@ KernelLike: TypeAlias = "Path | Kernel | ArrayLike | Sequence[Kernel | str]"
 _READING = (options.GRAY, options.FRAMES, options.MAX_PIXELS)
 
 
+@public
 def load(
     source: Path | bytes | IO[bytes], *, gray: bool = False, frames: bool = False, max_pixels: int = MAX_PIXELS
 ) -> Image:
     """Read a picture, a .npy array or a text matrix, upright and at its full depth."""
-    if isinstance(source, bytes):
-        opened = Source("image", source)
+    if isinstance(source, bytes | bytearray | memoryview):
+        opened = Source("image", bytes(source))
     elif isinstance(source, str | os.PathLike):
         opened = Source.from_path(source)
-    else:
+    elif hasattr(source, "read"):
         opened = Source.from_file(str(getattr(source, "name", "image")), source)
+    else:
+        raise ImgconvError(f"load takes a path, bytes or a binary file, not {type(source).__name__}.")
     image = table.read(opened, frames, options.MAX_PIXELS.convert(max_pixels)).each(Frame.decoded)
     return image.then(Gray()) if gray else image
 
 
+@public
 def save(image: "Image | PillowImage | ArrayLike", target: Path | IO[bytes], **settings: Any) -> list[str]:
     """Write an image, and return notes on anything that the format could not keep.
 
@@ -52,24 +55,22 @@ def save(image: "Image | PillowImage | ArrayLike", target: Path | IO[bytes], **s
     """
     frames = settings.pop("frames", False)
     saving = export.Saving(**settle(options.SAVE, settings))
-    result = _as_image(image, frames)
+    result = _taken(image, frames).image
     path = target if isinstance(target, str | os.PathLike) else None
     format = (
         export.format_for(path or "", result, saving) if path or saving.format else export.stream_format(result, saving)
     )
-    layout = result.layout
-    if (
-        isinstance(image, np.ndarray)
-        and layout.channels in (2, 4)
-        and not (format.has("extras") or format.has("numbers"))
-    ):
-        result = _as_image(image, frames, alpha=True)  # the only way in which this format can hold it
+    if result.layout.channels in (2, 4) and not (format.has("extras") or format.has("numbers")):
+        result = _taken(result if result.metadata.format else image, frames, alpha=True).image
+    if foreign.is_masked(image):  # only floats can hold the gaps
+        result = result.then(Store(result.frames[0].held.dtype, as_is=True))
     job = export.Export(result, format, saving)
     if isinstance(target, str | os.PathLike):
-        with atomic.replacing(atomic.Destination.of(os.fsdecode(target))) as out:
-            job.write(out)
+        writing = atomic.replacing(atomic.Destination.of(os.fsdecode(target)))
     else:
-        job.write(target)
+        writing = atomic.into_file(target)
+    with writing as out:
+        job.write(out)
     return job.notes
 
 
@@ -79,6 +80,7 @@ def apply(image: Image | Path, kernel: KernelLike, *, dtype: DTypeLike | None = 
 def apply(image: "PillowImage", kernel: KernelLike, **settings: Any) -> "PillowImage": ...
 @overload
 def apply(image: ArrayLike, kernel: KernelLike, *, dtype: DTypeLike | None = None, **settings: Any) -> Array: ...
+@public
 def apply(image: Any, kernel: Any, **settings: Any) -> Any:
     """Slide a kernel, or several, over an image. The result is of the same kind as `image`.
 
@@ -97,6 +99,7 @@ def pool(image: Image | Path, *, dtype: DTypeLike | None = None, **settings: Any
 def pool(image: "PillowImage", **settings: Any) -> "PillowImage": ...
 @overload
 def pool(image: ArrayLike, *, dtype: DTypeLike | None = None, **settings: Any) -> Array: ...
+@public
 def pool(image: Any, **settings: Any) -> Any:
     """Shrink an image by the maximum, mean, sum, minimum or median of each window.
 
@@ -114,6 +117,7 @@ def run(
 def run(image: "PillowImage", steps: Path | Sequence[str], **settings: Any) -> "PillowImage": ...
 @overload
 def run(image: ArrayLike, steps: Path | Sequence[str], *, dtype: DTypeLike | None = None, **settings: Any) -> Array: ...
+@public
 def run(image: Any, steps: Any, **settings: Any) -> Any:
     """Take several steps in one pass: text as for `imgconv run`, a list of steps, or the `Path` of a steps file.
 
@@ -125,11 +129,16 @@ def run(image: Any, steps: Any, **settings: Any) -> Any:
         settle(_READING, settings)
         if isinstance(steps, os.PathLike):
             return grammar.parse(f"@{os.fsdecode(steps)}").steps
-        return grammar.parse(steps if isinstance(steps, str) else " | ".join(steps)).steps
+        if isinstance(steps, str):
+            return grammar.parse(steps).steps
+        if not isinstance(steps, Sequence) or not all(isinstance(step, str) for step in steps):
+            raise ImgconvError("steps must be text, a list of texts, or the Path of a steps file.")
+        return grammar.parse(" | ".join(steps)).steps
 
     return _through(image, settings, build)
 
 
+@public
 def match(image: Any, template: Any, **settings: Any) -> list[search.Hit]:
     """Return the hits `(x, y, score)`, best first. Options: `method`, `top`, `threshold`, `gray`.
 
@@ -140,6 +149,7 @@ def match(image: Any, template: Any, **settings: Any) -> list[search.Hit]:
     return search.best(search.score_map(scene, pattern, valid.pop("method", "pearson")), pattern, **valid)
 
 
+@public
 def learn(before: Any, after: Any, **settings: Any) -> recovery.Fit:
     """Fit the kernel that turned `before` into `after`. Options: `size`, `gray`.
 
@@ -150,33 +160,35 @@ def learn(before: Any, after: Any, **settings: Any) -> recovery.Fit:
 
 def _pair(first: Any, second: Any, settings: dict[str, Any]) -> tuple[Image, Image]:
     steps = [Gray()] * bool(settings.pop("gray", False))
-    return _as_image(first).then(*steps), _as_image(second).then(*steps)
+    return _taken(first).image.then(*steps), _taken(second).image.then(*steps)
 
 
-def _is_pillow(image: Any) -> bool:
-    return "PIL.Image" in sys.modules and isinstance(image, sys.modules["PIL.Image"].Image)
+class _Input(Protocol):
+    """An image that came in, and the way to make a result of the same kind."""
+
+    image: Image
+
+    def restore(self, result: Image) -> Any: ...
 
 
-def _array(image: Any) -> Array:
-    try:
-        return np.asarray(image)
-    except (TypeError, ValueError):
-        raise ImgconvError("an image must be an array of numbers, in rows of equal length.") from None
+class _OwnInput:
+    def __init__(self, image: Image) -> None:
+        self.image = image
+
+    def restore(self, result: Image) -> Image:
+        return result
 
 
-def _as_image(image: Any, frames: bool = False, alpha: bool = False, max_pixels: int = MAX_PIXELS) -> Image:
+def _taken(image: Any, frames: bool = False, alpha: bool = False, max_pixels: int = MAX_PIXELS) -> _Input:
     if isinstance(image, Image):
-        return image
+        return _OwnInput(image)
     if isinstance(image, str | os.PathLike):
-        return load(image, frames=frames, max_pixels=max_pixels)
-    if _is_pillow(image):
-        from imgconv.formats import pillow
+        return _OwnInput(load(image, frames=frames, max_pixels=max_pixels))
+    if foreign.is_instance(image, "PIL.Image", "Image"):
+        from imgconv.adapters.pillow import PillowInput
 
-        layout = pillow.layout_of(image)
-        pixels = pillow.pixels_of(image, layout)
-        return exif.upright([Frame.lazy(layout, lambda: pixels)], pillow.metadata_of(image))
-    array = _array(image)
-    return Image.of(array, frames, None, alpha and array.ndim >= 3 + frames and array.shape[-1] in (2, 4), max_pixels)
+        return PillowInput(image, max_pixels)
+    return arrays.array_input(image, frames, alpha, max_pixels)
 
 
 def _through(image: Any, settings: dict[str, Any], build: Callable[[], tuple[Step, ...]]) -> Any:
@@ -184,48 +196,10 @@ def _through(image: Any, settings: dict[str, Any], build: Callable[[], tuple[Ste
     dtype, gray, frames = settings.pop("dtype", None), settings.pop("gray", False), settings.pop("frames", False)
     limit = settings.pop("max_pixels", None)
     max_pixels = MAX_PIXELS if limit is None else options.MAX_PIXELS.convert(limit)
-    steps = (Gray(),) * bool(gray) + build() + (() if dtype is None else (Store(_number_type(dtype), as_is=True),))
-    loaded = isinstance(image, Image | str | os.PathLike)
-    pillow = not loaded and _is_pillow(image)
-    array = None if loaded or pillow else _array(image)
-    alpha = settings.get("alpha") in ("weight", "keep")
-    result = _as_image(image if array is None else array, frames, alpha, max_pixels).then(*steps)
+    steps = (Gray(),) * bool(gray) + build()
+    if dtype is not None:
+        steps += (Store(arrays.number_type(dtype), as_is=True),)
+    given = _taken(image, frames, settings.get("alpha") in ("weight", "keep"), max_pixels)
+    result = given.image.then(*steps)
     result.check_size(max_pixels)
-    if loaded:
-        return result
-    if array is None:
-        return _to_pillow(result)
-    if len(result.frames) == 1:
-        pixels = result.frames[0].pixels()[None]
-    else:
-        pixels = np.empty(result.shape, result.frames[0].values.dtype)
-        for index, frame in enumerate(result.frames):
-            pixels[index] = frame.pixels()
-    stacked = array.ndim == 4 or (frames and array.ndim == 3)
-    if pixels.shape[3] == 1 and (array.ndim - stacked < 3 or array.shape[-1] > 1):
-        pixels = pixels[..., 0]
-    return pixels if stacked else pixels[0, 0] if array.ndim == 1 and pixels.shape[1] == 1 else pixels[0]
-
-
-def _number_type(dtype: Any) -> np.dtype[Any]:
-    try:
-        if np.dtype(dtype).kind in "iuf":
-            return np.dtype(dtype).newbyteorder("=")
-    except TypeError:
-        pass
-    raise ImgconvError(f"dtype must be an integer or float type, not {dtype!r}.")
-
-
-def _to_pillow(image: Image) -> Any:
-    from imgconv.formats import pillow
-
-    frame, layout = image.frames[0], image.layout
-    if layout.maps or layout.extras or (layout.channels > 1 and frame.source.dtype != UINT8):
-        raise ImgconvError(f"a Pillow image cannot hold {layout.describe()}. Pass an array or a loaded image.")
-    if layout.channels == 1 and layout.dtype not in WHITE:
-        frame = frame.then(Store(np.dtype(np.float32 if layout.dtype.kind == "f" else np.int32)))
-    else:
-        (frame,) = tone.toned([frame], UINT16 if layout.dtype == UINT16 and layout.channels == 1 else UINT8)
-    picture = pillow.to_pillow(frame)
-    picture.info.update(pillow.info_of(exif.refreshed(image.metadata, layout)))
-    return picture
+    return given.restore(result)

@@ -1,7 +1,12 @@
 """The one exception that imgconv raises, and ways to give it context."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 class ImgconvError(Exception):
@@ -30,6 +35,25 @@ def located(place: str, kind: type[ImgconvError] | None = None) -> Iterator[None
         if place and not message.startswith((f"{place}:", f"{place},")):
             message = f"{place}{', ' if message.startswith(('line ', 'step ')) else ': '}{message}"
         raise (kind or type(error))(message) from error.__cause__
+
+
+def public(function: Callable[P, R]) -> Callable[P, R]:
+    """Hold a function of the API to its promise of raising only `ImgconvError`. The original stays as the cause."""
+
+    @wraps(function)
+    def guarded(*arguments: P.args, **keywords: P.kwargs) -> R:
+        try:
+            return function(*arguments, **keywords)
+        except ImgconvError:
+            raise
+        except MemoryError as error:
+            raise FileError("there is not enough memory for this. Use a smaller image or kernel.") from error
+        except OSError as error:
+            raise FileError(f"a file could not be read or written: {error.strerror or error}.") from error
+        except Exception as error:
+            raise ImgconvError(f"these arguments cannot be used ({type(error).__name__}: {error}).") from error
+
+    return guarded
 
 
 def suggest(word: str, known: Iterable[str], otherwise: str = "") -> str:

@@ -14,7 +14,7 @@ from imgconv.formats.table import BY_NAME, Encoding, Format
 from imgconv.image import Frame, Image, Metadata
 from imgconv.layout import FLOAT32, FLOAT64, UINT8, UINT16, WHITE, DType
 from imgconv.steps.channels import Flatten, Select, ToRgb
-from imgconv.steps.store import Store, Tally
+from imgconv.steps.store import Store, Tally, Unrounded
 
 _METADATA = {"icc": "colour profile", "cicp": "HDR or wide-gamut tag", "exif": "EXIF", "xmp": "XMP"}
 _JPEG_SEGMENT = 65500
@@ -182,7 +182,7 @@ class Export:
         image, dtype = self.image, self._whole_type(self.image.frames[0])
         if not image.uniform:
             raise ImgconvError("pages of unlike sizes make no sheet. Add --split.")
-        frames = [frame.then(Store(self._float_type(frame), as_is=True)).settled() for frame in image.frames]
+        frames = [frame.then(Unrounded()).settled() for frame in image.frames]
         columns = []
         for index, each in enumerate(image.layout.maps):
             mode = self.saving.range or ("stretch" if each.stretch else None)

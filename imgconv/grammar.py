@@ -53,10 +53,16 @@ def convolution(kernel: Any, given: Mapping[str, Any], folder: str = "") -> Chai
 @lru_cache(maxsize=8)  # calls on small arrays would spend longer here than on the sums
 def _convolution(bank: Bank, **settings: Any) -> Chain:
     relu, pool = settings.pop("relu", False), settings.pop("pool", None)
+    if settings.pop("no_linear", False):
+        settings["linear"] = False
     brought = {tuple(item for item in each.settings if item[0] not in settings) for each in bank.kernels}
     if len(brought) > 1:
-        raise ImgconvError("these kernels bring unlike borders, channels or anchors. Apply them one at a time.")
-    steps: list[Step] = [Convolve(bank, **dict(brought.pop()), **settings)]
+        raise ImgconvError(
+            "these kernels bring unlike borders, channels, anchors or light. Apply them one at a time, or set one "
+            "--border, --channels, --anchor or --linear for all."
+        )
+    own = dict(brought.pop())
+    steps: list[Step] = [Convolve(bank, linear_on_pictures=own.pop("linear", False), **own, **settings)]
     steps += [Relu()] * relu + ([Pool(pool)] if pool else [])
     return Chain(tuple(steps), bank.name)
 

@@ -10,7 +10,7 @@ from imgconv.compute.arrays import Pixels, read_only
 from imgconv.compute.stage import Pull
 from imgconv.compute.strips import Program
 from imgconv.compute.values import Values, stored
-from imgconv.errors import FileError, ImgconvError
+from imgconv.errors import FileError, ImgconvError, public
 from imgconv.layout import Array, DType, Layout
 from imgconv.limits import MAX_PIXELS, check_pixels
 from imgconv.steps import plan
@@ -162,6 +162,7 @@ class Image:
         return self.layout.shape[: 2 if self.layout.channels == 1 else 3]
 
     @cached_property
+    @public
     def pixels(self) -> Array:
         """The numbers, unclipped and read-only, in an array of `shape`."""
         shape = self.shape

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from imgconv.errors import ImgconvError
+from imgconv import foreign
+from imgconv.errors import ImgconvError, public
 from imgconv.layout import FLOAT32, Array
 from imgconv.limits import MAX_KERNEL_SIDE, check_maps
 from imgconv.options import Share, parse_divisor, parse_offset
@@ -23,6 +24,7 @@ class Kernel:
     Kernel([[1.0, 2.0, 1.0]], divisor=4.0, offset=0.0)
     """
 
+    @public
     def __init__(
         self,
         weights: Any,
@@ -71,9 +73,11 @@ class Kernel:
         >>> Kernel([0.1, 0.2, -0.3]).total
         0.0
         """
-        total = float(self.weights.sum(dtype=float))
-        return total if abs(total) > 1e-6 * np.abs(self.weights).sum(dtype=float) else 0.0
+        with np.errstate(all="ignore"):
+            total, sizes = float(self.weights.sum(dtype=float)), np.abs(self.weights).sum(dtype=float)
+        return total if abs(total) > 1e-6 * sizes else 0.0
 
+    @public
     def replace(self, **changes: Any) -> "Kernel":
         """Return a copy with other `weights`, `divisor`, `offset`, `name` or `settings`."""
         fields: dict[str, Any] = dict(
@@ -145,14 +149,16 @@ def check_side(side: float) -> None:
 
 def _numbers(weights: Any) -> Array:
     try:
-        array = np.asarray(weights)
+        array = foreign.as_array(weights)
+        if foreign.is_masked(array):
+            array = np.ma.filled(array, 0)  # a masked weight takes no part
         if array.dtype.kind == "O":
             array = array.astype(float)
-    except (TypeError, ValueError, OverflowError):
+    except (TypeError, ValueError, OverflowError, RuntimeError):
         raise ImgconvError("weights must be numbers, in rows of equal length.") from None
     if array.dtype.kind not in "biuf":
         raise ImgconvError(f"weights must be real numbers, not {array.dtype.name}.")
-    return array
+    return array.view(np.uint8) != 0 if array.dtype.kind == "b" else array  # Pillow stores True as 255
 
 
 def _checked(weights: Any) -> Array:

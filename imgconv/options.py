@@ -185,6 +185,7 @@ CONVOLVE = (
         choices=("auto", "weight", "keep", "plain"),
     ),
     Option("linear", "Filter in linear light, as GIMP 2.10 does."),
+    Option("no_linear", "Filter the stored values, though the kernel is a GIMP preset or says linear: yes."),
     NAN,
     Option("combine", "Merge several kernels' maps: magnitude, max or sum.", choices=("magnitude", "max", "sum")),
     LAYOUT,

@@ -2,7 +2,9 @@
 
 import math
 
+from imgconv import tone
 from imgconv.compute.fitting import fit
+from imgconv.compute.overflow import unit_scale
 from imgconv.compute.values import stored
 from imgconv.errors import ImgconvError
 from imgconv.image import Frame, Image
@@ -30,6 +32,13 @@ def _colours(image: Image) -> Frame:
     return image.frames[0].then(HideTransparent()) if image.layout.alpha else image.frames[0]
 
 
+def _unit_scale(frame: Frame) -> float:
+    """Return the factor that keeps the squares of a frame's values within float64. Narrower types need none."""
+    if frame.values.bounded or frame.values.dtype.itemsize < 8:
+        return 1
+    return unit_scale(max(map(abs, tone.extremes([frame]))))
+
+
 def recover(before: Image, after: Image, size: tuple[int, int] = (3, 3)) -> Fit:
     """Fit a kernel of `(width, height)`. `after` has the size of `before`, or that of a `valid` convolution."""
     (width, height), source, target = size, _colours(before), _colours(after)
@@ -50,6 +59,9 @@ def recover(before: Image, after: Image, size: tuple[int, int] = (3, 3)) -> Fit:
         source = source.then(Scale(second.white / first.white))
     # Where the sizes are equal, the rim depends on a border that is not known, so only the inside is used.
     top, left = ((height - 1) // 2, (width - 1) // 2) if second.shape == first.shape else (0, 0)
+    scales = _unit_scale(source), _unit_scale(target)
+    if scales != (1, 1):
+        source, target = source.then(Scale(scales[0])), target.then(Scale(scales[1]))
     pull = target.puller()
 
     def inside(box: Box) -> Array:
@@ -57,7 +69,7 @@ def recover(before: Image, after: Image, size: tuple[int, int] = (3, 3)) -> Fit:
 
     limits = stored(second.dtype)
     clipped = (0, second.white) if second.white else (limits.low, limits.high)
-    solution = fit(source.puller(), inside, window, first.channels, clipped)
+    solution = fit(source.puller(), inside, window, first.channels, clipped).unscaled(*scales)
 
     # Digits below the fit's own noise would only clutter the kernel file.
     digits = 4 if second.white else 9
@@ -65,7 +77,9 @@ def recover(before: Image, after: Image, size: tuple[int, int] = (3, 3)) -> Fit:
         solution.offset, digits - 2 - (math.floor(math.log10(solution.spread or 1)) if not second.white else 0)
     )
     scale = math.floor(math.log10(abs(solution.weights).max() or 1))
-    kernel = Fit(solution.weights.round(digits - min(scale, 0)) + 0, offset=offset + 0)
+    # NumPy's own rounding overflows on very large or very small numbers.
+    weights = [[round(weight, digits - min(scale, 0)) + 0 for weight in row] for row in solution.weights.tolist()]
+    kernel = Fit(weights, offset=offset + 0)
     level = second.white / 255 if second.white else 0
     lossy = not (before.metadata.lossless and after.metadata.lossless)
     allowed = max(5 * level if lossy else 0, 0.6 * limits.whole, 0.005 * solution.spread)

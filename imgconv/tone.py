@@ -11,7 +11,7 @@ from imgconv.layout import UINT8, WHITE, Array, DType
 from imgconv.steps.channels import Flatten, Select, ToRgb
 from imgconv.steps.pointwise import Abs
 from imgconv.steps.pool import Pool
-from imgconv.steps.store import Diverge, Store, Tally
+from imgconv.steps.store import Diverge, Store, Tally, Unrounded
 
 
 def extremes(frames: Sequence[Frame]) -> tuple[float, float]:
@@ -34,6 +34,7 @@ def extremes(frames: Sequence[Frame]) -> tuple[float, float]:
 
 def reusable(frames: Sequence[Frame]) -> list[Frame]:
     """Compute frames that will be gone through twice, unless keeping them would take too much room."""
+    frames = [frame.then(Unrounded()) if frame.steps else frame for frame in frames]
     if sum(math.prod(frame.layout.shape) for frame in frames) * 8 <= IN_MEMORY_BYTES:
         return [frame.settled() for frame in frames]
     return [frames[0].decoded()] if len(frames) == 1 else list(frames)
@@ -50,7 +51,7 @@ def toned(frames: Sequence[Frame], dtype: DType, mode: str | None = None, tally:
     low, high = extremes(frames)
     # What is only rounding error must not be blown up into a picture.
     values = frames[0].values
-    precision = 0 if values.whole else 8 * float(np.finfo(np.promote_types(values.dtype, np.float32)).eps)
+    precision = 0 if values.whole else 8 * float(np.finfo(float).eps)
     noise = precision * max(-low, high, values.peak if values.bounded else 0)
     if mode == "signed":
         reach = max(-low, high)

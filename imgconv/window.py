@@ -109,10 +109,15 @@ class Axis(NamedTuple):
         pixels = self.pixel(np.arange(first, last))
         return int(pixels.min()), int(pixels.max()) + 1
 
-    def real_cells(self, start: int, stop: int) -> np.ndarray[Any, Any]:
-        """Count the real pixels in the undilated window of each of the outputs `start:stop`."""
+    def runs(self, start: int, stop: int) -> tuple[np.ndarray[Any, Any], np.ndarray[Any, Any]]:
+        """Return where the real pixels begin and end, in the undilated window of each of the outputs `start:stop`."""
         first = np.arange(start, stop) * self.stride - self.before
-        return np.minimum(first + self.size, self.length) - np.maximum(first, 0)
+        return np.maximum(first, 0), np.minimum(first + self.size, self.length)
+
+    def real_cells(self, start: int, stop: int) -> np.ndarray[Any, Any]:
+        """Count the real pixels in each of those windows."""
+        begins, ends = self.runs(start, stop)
+        return ends - begins
 
     def formula(self) -> str:
         """Spell out how the number of outputs comes about.

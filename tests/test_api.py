@@ -1,3 +1,4 @@
+import contextlib
 import io
 import os
 import pickle
@@ -110,8 +111,82 @@ def test_a_fit_survives_pickling(rng):
         lambda: imgconv.load("missing.png"),
         lambda: imgconv.save([[1]], "missing/folder.png"),
         lambda: imgconv.Kernel([[1]], divisor=0),
+        lambda: imgconv.Kernel([[1]], settings=3),
+        lambda: imgconv.load(3),
+        lambda: imgconv.load("nul\0.png"),
+        lambda: imgconv.load(io.StringIO("1 2")),
+        lambda: imgconv.save([[1]], None),
+        lambda: imgconv.save([[1]], io.StringIO()),
+        lambda: imgconv.run([1], None),
+        lambda: imgconv.run([1], [1, 2]),
+        lambda: imgconv.pool(Image.open(io.BytesIO((SAMPLES / "photo.jpg").read_bytes()[:9000]))),
     ],
 )
 def test_misuse_raises_our_error(here, call):
     with pytest.raises(imgconv.ImgconvError):
         call()
+
+
+def test_any_bytes_like_source_loads():
+    assert (
+        imgconv.load(bytearray(b"1 2")).pixels.tolist() == imgconv.load(memoryview(b"1 2")).pixels.tolist() == [[1, 2]]
+    )
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")
+@pytest.mark.parametrize("format", ["png", "tif", "txt", "npy", "webp"])
+@pytest.mark.parametrize("buffering", [0, -1])
+def test_a_full_disk_under_a_file_object(format, buffering):
+    with (
+        contextlib.suppress(OSError),  # closing fails as well
+        open("/dev/full", "wb", buffering) as file,
+        pytest.raises(imgconv.ImgconvError, match="No space left") as caught,
+    ):
+        imgconv.save([[1, 2]], file, format=format)
+    assert caught.value.exit_status == 1
+
+
+def test_a_file_that_takes_part_of_each_write_gets_all():
+    class Trickle(io.RawIOBase):
+        taken = b""
+
+        def write(self, data):
+            self.taken += bytes(data[:3])
+            return len(data[:3])
+
+    imgconv.save([[10, 20, 30]], file := Trickle(), format="txt")
+    assert (file.taken, file.closed) == (b"10 20 30\n", False)
+
+
+def test_true_is_one_whatever_its_byte(here):
+    bits = np.asarray(Image.new("1", (2, 1), 1))
+    assert bits.view(np.uint8).tolist() == [[255, 255]]
+    np.save("bits.npy", bits)
+    assert imgconv.apply(bits, "identity").tolist() == imgconv.load("bits.npy").pixels.tolist() == [[1, 1]]
+    assert imgconv.apply([3, 4], bits, padding="valid").tolist() == [7]
+
+
+@pytest.mark.parametrize("dtype", [float, np.float32, np.int16])
+def test_masked_values_are_missing(dtype):
+    heights = np.ma.masked_equal(np.array([[1, -9999, 3, 5, -9999, -9999], [1, 1, 3, 5, -9999, -9999]], dtype), -9999)
+    assert imgconv.pool(heights, mode="mean", nan="ignore").tolist() == [[1, 4, None]]
+    assert imgconv.pool(heights, mode="mean").tolist() == [[None, 4, None]]
+    assert imgconv.pool(heights, mode="mean", nan="ignore", dtype="u1").tolist() == [[1, 4, None]]
+    assert imgconv.pool(list(heights), mode="min", nan="ignore").tolist() == [[1, 3, None]]
+    lowest = imgconv.pool(heights, mode="min", nan="ignore")
+    assert (lowest.dtype, lowest.filled().tolist()) == (dtype, [[1, 3, -9999]])
+    assert imgconv.apply(heights[0], "1 1", padding="valid").tolist() == [None, None, 8, None, None]
+    assert heights.data[0, 1] == -9999
+
+
+def test_masks_reach_files_kernels_and_fits(here, rng):
+    pixels = np.ma.masked_equal(np.array([[9, 200]], np.uint8), 9)
+    assert imgconv.apply(pixels, "1", offset="50%").tolist() == [[None, 327.5]]
+    imgconv.save(pixels, "a.npy")
+    imgconv.save(pixels, "a.png")
+    assert_array_equal(np.load("a.npy"), [[np.nan, 200]])
+    assert by_pillow("a.png").tolist() == [[0, 200]]
+    assert imgconv.apply([1, 2], pixels, padding="valid").tolist() == [400]
+    before = rng.normal(size=(20, 20))
+    after = np.ma.masked_greater(np.where(before > 1, 9999, 2 * before), 9000)
+    assert imgconv.learn(before, after, size=1).weights.tolist() == [[2]]

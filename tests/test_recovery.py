@@ -58,3 +58,11 @@ def test_memory_does_not_grow_with_the_image(rng):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 12e6
+
+
+@pytest.mark.parametrize(("before", "gain"), [(1e200, 1), (1e-200, 1), (1, 1e200)])
+def test_very_large_and_very_small_numbers(rng, before, gain):
+    image = rng.normal(size=(30, 30)) * before
+    fit = imgconv.learn(image, ndimage.correlate(image, EMBOSS * float(gain)) + 5 * before * gain)
+    assert_allclose(fit.weights / gain, EMBOSS, atol=1e-6)
+    assert (fit.offset / before / gain, fit.explains) == (pytest.approx(5), True)

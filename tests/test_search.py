@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from harness import SAMPLES, by_pillow
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal
 
@@ -76,3 +77,47 @@ def test_windows_with_nan_are_no_hits(rng):
 def test_unusable_templates(template, message):
     with pytest.raises(imgconv.ImgconvError, match=message):
         imgconv.match(np.eye(5), template)
+
+
+def masked_scores(image, template, shares, method):
+    """Score every position by the textbook's weighted formula."""
+    windows = sliding_window_view(image.astype(float), template.shape[:2], axis=(0, 1))
+    pattern = template.astype(float).transpose(2, 0, 1)
+    if method == "pearson":
+        windows, pattern = (
+            each - (each * shares).sum(axis=(-2, -1), keepdims=True) / shares.sum() for each in (windows, pattern)
+        )
+    dot = (windows * pattern * shares).sum(axis=(2, 3, 4))
+    if method == "dot":
+        return dot
+    return dot / np.sqrt((windows**2 * shares).sum(axis=(2, 3, 4)) * (pattern**2 * shares).sum())
+
+
+@pytest.mark.parametrize("method", ["pearson", "cosine", "dot"])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize("soft", [False, True])
+def test_a_templates_pixels_count_by_their_alpha(rng, method, dtype, soft):
+    top = np.iinfo(dtype).max
+    image, template = rng.integers(0, top, (160, 170, 3), dtype), rng.integers(0, top, (7, 9, 4), dtype)
+    template[:, :, 3] = np.where(rng.random((7, 9)) < 0.4, 0, template[:, :, 3] if soft else top)
+    result = search.score_map(Image.of(image), Image.of(template, alpha=True), method).pixels()[:, :, 0]
+    expected = masked_scores(image, template[:, :, :3], template[:, :, 3] / top, method)
+    assert_allclose(result, expected, rtol=1e-9, atol=2e-5)
+
+
+def test_an_icon_is_found_on_any_ground(rng):
+    screen, icon = rng.integers(0, 60, (60, 80, 3), np.uint8), np.zeros((16, 16, 4), np.uint8)
+    icon[5:11, 5:11] = rng.integers(0, 256, (6, 6, 4)) | [0, 0, 0, 255]
+    screen[25:31, 55:61] = icon[5:11, 5:11, :3]
+    assert imgconv.match(screen, Image.of(icon, alpha=True)) == [(50, 20, 1)]
+    hidden = np.broadcast_to(icon[:, :, 3:] == 0, (16, 16, 3))
+    assert imgconv.match(screen, np.ma.array(icon[:, :, :3], mask=hidden)) == [(50, 20, 1)]
+    icon[:, :, 3] = 0
+    with pytest.raises(imgconv.ImgconvError, match="transparent"):
+        imgconv.match(screen, Image.of(icon, alpha=True))
+
+
+@pytest.mark.parametrize("size", [1e200, 1e-200])
+def test_very_large_and_very_small_numbers_match(rng, size):
+    image = rng.normal(size=(30, 30)) * size
+    assert imgconv.match(image, image[20:25, 10:15]) == [(10, 20, 1)]

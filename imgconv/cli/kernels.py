@@ -38,6 +38,7 @@ def _list(voice: Voice) -> None:
 
 
 def _print(bank: "Bank", voice: Voice) -> None:
+    from imgconv.formats.kernel_files import spelled_setting
     from imgconv.image import Frame, Image
     from imgconv.views import result, terminal
 
@@ -50,7 +51,7 @@ def _print(bank: "Bank", voice: Voice) -> None:
             tables = [[terminal.line(title, "bold"), *result.preview(Image([Frame.of(plane)]), screen)]]
         blocks.append(tables)
     notes = [f"merged by {bank.combine}"] * bool(bank.combine)
-    notes += [f"{name}: {value}" for name, value in bank.kernels[0].settings]
+    notes += [f"{name}: {spelled_setting(value)}" for name, value in bank.kernels[0].settings]
     if len(blocks) < len(bank.kernels):
         notes.append(f"{counted(len(bank.kernels), 'kernel')} in all; -o sheet.png draws them.")
     flowed = terminal.flowed([table for tables in blocks for table in tables], screen.width)

@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import as_strided
 from imgconv.compute.arrays import lined_up, packed, round_up
 from imgconv.compute.method import Method, Problem
 from imgconv.compute.values import Values
-from imgconv.layout import FLOAT32, Array, DType
+from imgconv.layout import FLOAT64, Array, DType
 from imgconv.window import Axis
 
 _SHIFTED_BYTES = 2**21
@@ -156,13 +156,27 @@ class Separable(Method):
             return
         weights = problem.weights[0, 0]
         exactly = problem.whole_weights and np.abs(weights).max() < 2**53
-        tolerance = 0 if exactly else 1e-7 if sums.dtype == FLOAT32 else 1e-14
+        tolerance = 0 if exactly else 1e-14 if problem.needs_local_error or sums.dtype == FLOAT64 else 1e-7
         self.terms = factor(weights, exactly, tolerance)
-        self.reads, self.spreads_error = sums.dtype, len(self.terms) > 1
-        if self.terms:
-            y, x = problem.window
-            arithmetic = len(self.terms) * (Band.cost(y) * x.stride + Band.cost(x) + 0.2)
-            self.cost = arithmetic * sums.dtype.itemsize / 4 + 0.3 + self.overhead(30 * len(self.terms))
+        if not self.terms:
+            return
+        # Terms that cancel, or a weight that is met only roughly, leave a trace of a value that has no weight.
+        self.spreads_error = len(self.terms) > 1 or not np.allclose(np.outer(*self.terms[0]), weights, 1e-13, 0)
+        if self.spreads_error and problem.needs_local_error:
+            self.values = sums._replace(dtype=FLOAT64)
+        self.reads = self.values.dtype
+        y, x = problem.window
+        arithmetic = len(self.terms) * (Band.cost(y) * x.stride + Band.cost(x) + 0.2)
+        self.cost = arithmetic * self.values.dtype.itemsize / 4 + 0.3 + self.overhead(30 * len(self.terms))
+
+    @cached_property
+    def _noise_per_unit(self) -> float:
+        weights = self.problem.weights[0, 0]
+        products = [np.outer(*term) for term in self.terms]
+        return float(np.abs(sum(products) - weights).sum() + 1e-15 * np.abs(products).sum())
+
+    def noise(self, tile: Array, peak: float) -> float:
+        return peak * self._noise_per_unit
 
     @cached_property
     def bands(self) -> list[list[Band]]:

@@ -5,9 +5,11 @@ from functools import cache
 import numpy as np
 
 from imgconv.compute.arrays import planar
+from imgconv.compute.overflow import without_overflow
 from imgconv.compute.values import Values
 from imgconv.layout import FLOAT64, WHITE, Array, DType
 
+STEEPEST = 12.92 * 2.3  # the greatest slope of the sRGB curve, times that of its inverse
 _LUMA = (299, 587, 114)  # Rec. 601, in thousandths so that gray stays exactly gray
 
 
@@ -50,11 +52,15 @@ def linear_values(values: Values, white: float, floats: DType) -> Values:
 
 def luma(rgb: Array, dtype: DType) -> Array:
     """Return `(rows, columns, 1)`."""
-    total = np.multiply(rgb[:, :, 0], _LUMA[0], dtype=dtype)
-    for channel in (1, 2):
-        total += np.multiply(rgb[:, :, channel], _LUMA[channel], dtype=dtype)
-    total /= 1000
-    return total[:, :, None]
+
+    def scaled(factor: float) -> Array:
+        total = np.multiply(rgb[:, :, 0], _LUMA[0] * factor, dtype=dtype)
+        for channel in (1, 2):
+            total += np.multiply(rgb[:, :, channel], _LUMA[channel] * factor, dtype=dtype)
+        total /= 1000
+        return total[:, :, None]
+
+    return without_overflow(scaled)
 
 
 def cmyk_to_rgb(inks: Array, full: float, dtype: DType) -> Array:

@@ -9,6 +9,7 @@ from imgconv.compute import colour
 from imgconv.compute.arrays import copy_into, own, planar, planes
 from imgconv.compute.correlate import Correlator, as_fractions
 from imgconv.compute.method import Problem
+from imgconv.compute.overflow import magnitude, times, without_overflow
 from imgconv.compute.stage import Pull, Stage, gather
 from imgconv.compute.values import Values
 from imgconv.layout import FLOAT32, FLOAT64, Array, DType, Layout
@@ -47,6 +48,13 @@ class Convolution(Stage):
         self.chosen = None if recipe.chosen is None else [index for index in recipe.chosen if index < self.colours]
         self.ignores_nan = recipe.ignore_nan and not source.bounded
         self.source = source = source.including(0)
+        sizes = np.abs(recipe.weights).sum(axis=(1, 2, 3))
+        gains = sizes / np.abs(recipe.divisors)
+        self.gain = float(_combined(gains[None, None, :], recipe.combine or "max").item())
+        self.gain = max(self.gain * (colour.STEEPEST if recipe.linear else 1), 1 if recipe.chosen else 0)
+        scales = np.abs(np.concatenate([sizes, recipe.divisors, recipe.offsets]))
+        if scales.max() > 1e12 or scales[scales > 0].min() < 1e-12:  # near the ends of float32's range
+            floats = FLOAT64
         if recipe.linear:
             source = colour.linear_values(source, self.white, floats)
         if recipe.summed and self.opaque:
@@ -62,6 +70,7 @@ class Convolution(Stage):
         self.divisors = recipe.divisors * denominators
         self.divides, self.adds = bool((self.divisors != 1).any()), bool(recipe.offsets.any())
         self.values = self._bounds(floats)
+        self.may_overflow = not self.plain.values.bounded
         self.simple = not (self.opaque or recipe.chosen or recipe.linear or self.ignores_nan or recipe.combine)
         numbers = max(channels, layout.channels * self.window.y.stride * self.window.x.stride)
         self.scratch = numbers * self.values.dtype.itemsize * (self.plain.method.footprint if self.simple else 2)
@@ -74,6 +83,7 @@ class Convolution(Stage):
         if values.bounded:
             ends = np.array([[sums.low], [sums.high]]) / self.divisors + recipe.offsets
             values = values._replace(low=float(ends.min()), high=float(ends.max()))
+            values = values.as_floats(floats)
         if recipe.combine:
             reach = values.peak * len(recipe.weights) + abs(recipe.final_offset)
             values = values._replace(low=-reach, high=reach)
@@ -90,7 +100,7 @@ class Convolution(Stage):
             zeroed = np.arange(self.layout.channels) % (self.colours + 1) < self.colours
         tile = gather(pull, self.window, box, zeroed, self.plain.method.reads if self.simple else None)
         if self.simple:
-            maps = self._scaled(self._by_kernel(self.plain(tile)))
+            maps = self._maps(tile, None)[0]
         elif self.parts == 1:
             maps = self._filter(tile)
         else:
@@ -100,14 +110,25 @@ class Convolution(Stage):
     def _by_kernel(self, sums: Array) -> Array:
         return sums.reshape(*sums.shape[:2], len(self.divisors), -1)
 
-    def _scaled(self, maps: Array) -> Array:
-        dtype = self.values.dtype
-        maps = own(maps, dtype)
-        if self.divides:
-            maps /= self.divisors.astype(dtype)[:, None]
-        if self.adds:
-            maps += self.recipe.offsets.astype(dtype)[:, None]
-        return maps
+    def _maps(self, pixels: Array, alpha: Array | None) -> tuple[Array, Array | None]:
+        """Return the sums after divisor, offset and merging; and the new alpha where it changes."""
+        recipe, dtype = self.recipe, self.values.dtype
+        cover = None
+
+        def scaled(factor: float) -> Array:
+            nonlocal cover
+            sums, cover = self._sums(times(pixels, factor), alpha)
+            maps = own(sums, dtype)
+            if self.divides:
+                maps /= self.divisors.astype(dtype)[:, None]
+            if self.adds:
+                maps += (recipe.offsets * factor).astype(dtype)[:, None]
+            if recipe.combine:
+                return _combined(maps, recipe.combine) + dtype.type(recipe.final_offset * factor)
+            return maps
+
+        maps = without_overflow(scaled) if self.may_overflow else scaled(1)
+        return maps, cover.max(axis=2, keepdims=True) if recipe.combine and cover is not None else cover
 
     def _anchors(self, tile: Array) -> Array:
         """Return the pixel under the anchor of each window."""
@@ -124,11 +145,7 @@ class Convolution(Stage):
         light = slice(-1 if self._filters_alpha_plainly else None)
         if recipe.linear:
             pixels = colour.to_linear(pixels, light, self.white, self.problem.source.dtype)
-        sums, cover = self._sums(pixels, alpha)
-        maps = self._scaled(sums)
-        if recipe.combine:
-            maps = _combined(maps, recipe.combine) + dtype.type(recipe.final_offset)
-            cover = None if cover is None else cover.max(axis=2, keepdims=True)
+        maps, cover = self._maps(pixels, alpha)
         if recipe.linear:
             maps[..., light] = colour.from_linear(maps[..., light], self.white)
         if alpha is None and self.chosen is None:
@@ -245,5 +262,5 @@ class Convolution(Stage):
 
 def _combined(maps: Array, how: str) -> Array:
     if how == "magnitude":
-        return np.sqrt(np.square(maps, out=maps).sum(axis=2, keepdims=True))
+        return magnitude(maps, axis=2)
     return maps.max(axis=2, keepdims=True) if how == "max" else maps.sum(axis=2, keepdims=True)

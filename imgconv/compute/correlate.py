@@ -1,19 +1,24 @@
 """Choosing the cheapest method, and holding each to the answer of plain loops."""
 
+import math
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from imgconv.compute.arrays import copy_into
 from imgconv.compute.banded import Banded, Separable
-from imgconv.compute.fourier import EXACT_BELOW, Fourier
+from imgconv.compute.fourier import Fourier
 from imgconv.compute.method import Method, Problem
 from imgconv.compute.taps import Taps, Uniform
 from imgconv.compute.values import Values, all_whole
 from imgconv.layout import FLOAT32, FLOAT64, UINT8, Array
 from imgconv.window import Window
 
-_WIDE_RANGE = 1e6
+# How far a sum may be off, as a share of the sum of its own products' sizes.
+_TOLERANCE = {FLOAT32: 1e-7, FLOAT64: 1e-10}
+_GATHER_COST = 2  # nanoseconds for each product, in a window that is picked out and summed on its own
+_GATHER_VALUES = 2**20
 
 
 class OneByOne(Method):
@@ -59,38 +64,82 @@ class Correlator:
         sums = problem.sums()
         self.ranked = sorted((method(problem, sums) for method in METHODS), key=lambda method: method.cost)
         self.method = self.ranked[0]
-        self.values = self.method.values
-        # Types of 32 bits and more say little about the numbers in them, so those are looked at.
-        self.inspects = problem.source.peak >= 2**31 and (self.method.spreads_nan or self.method.spreads_error)
-        self.rounds = self.inspects and self.method.spreads_error and problem.whole_weights
+        self.verifies = self.method.spreads_error and problem.needs_local_error and not sums.whole
+        self.values = sums if self.verifies else self.method.values
+        self.may_hold_gaps = self.method.spreads_nan and not problem.source.bounded
 
     def __call__(self, tile: Array) -> Array:
-        if not self.inspects:
+        if not (self.verifies or self.may_hold_gaps):
             return self.method(tile)
-        peak = max(-float(tile.min()), float(tile.max()))
-        if not np.isfinite(peak):
+        peak = _peak(tile)
+        if not math.isfinite(peak):
             return self._around_gaps(tile)
-        if not self.method.spreads_error:
-            return self.method(tile)
-        sample = np.abs(tile[::3, ::7], dtype=FLOAT64)
-        whole = self.rounds and all_whole(tile)
-        if whole:
-            safe = peak * self.gain < EXACT_BELOW[FLOAT64]
-        else:
-            small = np.count_nonzero((sample < peak / _WIDE_RANGE) & (sample > 0))
-            safe = bool(small <= sample.size // 100)
-        if not safe:
-            direct = next(method for method in self.ranked if not method.spreads_error)
-            return direct(tile).astype(self.values.dtype, copy=False)
-        sums = self.method(tile)
-        if whole:
-            return np.rint(sums)
-        sums[np.abs(sums) < peak * self.gain * 1e-15] = 0  # what is left of an empty window
-        return sums
+        # Overflow inside BLAS's own threads reaches no `np.errstate`, so the largest possible sum reports it here.
+        self.values.dtype.type(peak) * self.values.dtype.type(self.gain)
+        if self.verifies:
+            return self._verified(tile, peak).astype(self.values.dtype, copy=False)
+        return self.method(tile)
 
     @cached_property
     def gain(self) -> float:
-        return float(np.abs(self.problem.weights).sum(axis=(1, 2, 3)).max())
+        return self.problem.gain
+
+    def _verified(self, tile: Array, peak: float, wanted: Array | bool = True) -> Array:
+        """Use a method in which large values blur the digits of small sums, and mend the `wanted` sums that suffer."""
+        sums, noise = self.method(tile), self.method.noise(tile, peak)
+        whole = self.problem.whole_weights and all_whole(tile)
+        if whole and noise < 0.25:
+            return np.rint(sums)
+        trusted = noise / _TOLERANCE[self.values.dtype]
+        doubtful = ~(np.abs(sums) >= (max(trusted, 2**53 + noise) if whole else trusted)) & wanted
+
+        def are_many() -> bool:
+            return self._gathering_cost(doubtful) > self.method.cost
+
+        if are_many() and not tile.all():
+            empty = self._any_weight((tile != 0).view(UINT8)) == 0
+            sums[empty] = 0
+            doubtful &= ~empty
+        if are_many() and not whole and (self.problem.weights.min() < 0 or tile.min() < 0):
+            # A sum that is small because large products cancel would be no better from plain loops.
+            doubtful &= ~(self._sizes.method(np.abs(tile, dtype=FLOAT64)) >= trusted)
+        direct = next(method for method in self.ranked if not method.spreads_error)
+        if are_many() and direct.cost > 4 * self.method.cost:
+            large = np.abs(tile, dtype=FLOAT64) >= peak / 1000
+            apart = doubtful & (self._any_weight(large.view(UINT8)) == 0)
+            if apart.any():
+                small = np.where(large, 0, tile)
+                sums[apart] = self._verified(small, _peak(small), apart)[apart]
+                doubtful &= ~apart
+        if self._gathering_cost(doubtful) > direct.cost:
+            return direct(tile)
+        if doubtful.any():
+            sums[doubtful] = self._gathered(tile, *np.nonzero(doubtful))
+        return sums
+
+    def _gathering_cost(self, chosen: Array) -> float:
+        """Estimate the nanoseconds, spread over all the sums of a tile, that `_gathered` takes for the chosen ones."""
+        return np.count_nonzero(chosen) / chosen.size * self.problem.weights[0].size * _GATHER_COST
+
+    def _gathered(self, tile: Array, rows: Array, columns: Array, maps: Array) -> Array:
+        """Compute single sums, each from its own window."""
+        weights, (y, x), channels = self.problem.weights, self.problem.window, tile.shape[2]
+        windows = sliding_window_view(tile, (y.extent, x.extent), axis=(0, 1))
+        windows = windows[:: y.stride, :: x.stride, :, :: y.dilation, :: x.dilation]
+        sums = np.empty(len(rows))
+        step = max(_GATHER_VALUES // weights[0].size, 1)
+        for start in range(0, len(rows), step):
+            part = slice(start, start + step)
+            if self.problem.summed:
+                cells, kernels = windows[rows[part], columns[part]], maps[part]
+            else:
+                cells, kernels = windows[rows[part], columns[part], maps[part] % channels, None], maps[part] // channels
+            sums[part] = (cells * (weights[kernels] if len(weights) > 1 else weights)).sum(axis=(1, 2, 3))
+        return sums
+
+    @cached_property
+    def _sizes(self) -> "Correlator":
+        return Correlator(self.problem._replace(weights=np.abs(self.problem.weights), source=Values(FLOAT64)))
 
     def _counter(self, chosen: Array) -> "Correlator":
         marks = Values(UINT8, 0, 1, whole=True)
@@ -114,6 +163,10 @@ class Correlator:
                     np.add(sums, sign * infinity, out=sums, where=counter(marks) > 0)
         np.copyto(sums, np.nan, where=self._any_weight(np.isnan(tile).view(UINT8)) > 0)
         return sums
+
+
+def _peak(tile: Array) -> float:
+    return max(-float(tile.min()), float(tile.max()))
 
 
 def as_fractions(weights: Array, largest: float) -> tuple[Array, int]:

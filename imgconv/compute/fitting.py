@@ -23,6 +23,15 @@ class Solution(NamedTuple):
     used: int
     left_out: int
 
+    def unscaled(self, before: float, after: float) -> "Solution":
+        """Return the solution for the images as they were before they were multiplied by these factors."""
+        return self._replace(
+            weights=self.weights * (before / after),
+            offset=self.offset / after,
+            error=self.error / after,
+            spread=self.spread / after,
+        )
+
 
 def _gram(table: Array) -> Array:
     """Return `table @ table.T`. With few rows, BLAS is three times as fast on short pieces that are not square."""

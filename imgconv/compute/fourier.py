@@ -37,8 +37,11 @@ class Fourier(Method):
 
     def __init__(self, problem: Problem, sums: Values) -> None:
         super().__init__(problem, sums)
-        narrow = sums.dtype == FLOAT32 and sums.peak < (EXACT_BELOW[FLOAT32] if sums.whole else math.inf)
+        fits = sums.peak < EXACT_BELOW[FLOAT32] if sums.whole else not problem.needs_local_error
+        narrow = sums.dtype == FLOAT32 and fits
         self.dtype = FLOAT32 if narrow else FLOAT64
+        if not narrow and not sums.whole:
+            self.values = sums._replace(dtype=FLOAT64)
         (height, rows, down), (width, columns, across) = _blocks(problem.window.y, 32), _blocks(problem.window.x, 1)
         self.shape, self.unit = (height, width), (rows, columns)
         kernels, inputs = problem.weights.shape[:2]
@@ -48,6 +51,18 @@ class Fourier(Method):
         per_cell = (2.6 * (inputs / kernels + 1) + 0.3 * inputs) * (1 if narrow else 1.7)
         setup = 12 * kernels * inputs * height * width / problem.work
         self.cost = down * across * per_cell + setup + self.overhead(40 * problem.out_channels)
+
+    @cached_property
+    def _norms(self) -> tuple[float, float]:
+        """Return the largest sum of a kernel's sizes, and the largest root of the sum of its squares."""
+        gain = self.problem.gain or 1
+        return gain, gain * math.sqrt(np.square(self.problem.weights / gain).sum(axis=(1, 2, 3)).max())
+
+    def noise(self, tile: Array, peak: float) -> float:
+        gain, length = self._norms
+        # Either bound holds, and the second is the smaller one for sparse data.
+        count = np.count_nonzero(tile)
+        return 2e-15 * peak * min(gain, math.sqrt(count) * length)
 
     @cached_property
     def spectra(self) -> Array:

@@ -2,53 +2,74 @@
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from imgconv.compute.arrays import planar
-from imgconv.compute.correlate import Correlator
+from imgconv.compute.correlate import Correlator, as_fractions
 from imgconv.compute.method import Problem
+from imgconv.compute.overflow import unit_scale
 from imgconv.compute.sliding import window_totals
 from imgconv.compute.stage import Stage, WindowStage
-from imgconv.compute.values import Values
+from imgconv.compute.values import Values, all_whole
 from imgconv.layout import FLOAT32, FLOAT64, Array
 from imgconv.window import Window
 
 
-def scoring(template: Array, method: str, window: Window, source: Values) -> Stage:
-    """Make the stage that scores a `(height, width, channels)` template at each position."""
-    height, width, channels = template.shape
-    area, centred = height * width, method == "pearson"
-    weights = template.astype(FLOAT64).transpose(2, 0, 1)[None]
-    if centred:
-        weights = weights - weights.mean(axis=(2, 3), keepdims=True)
-    if method != "dot":
-        weights = weights / (np.linalg.norm(weights) or 1)
+def _weights(template: Array, shares: Array, method: str) -> Array:
+    """Return the `(1, channels, height, width)` whose correlation with a window is its score, but for its energy."""
+    planes = template.astype(FLOAT64).transpose(2, 0, 1)[None]
+    if method == "dot":
+        return planes * shares
+    planes = planes * unit_scale(np.abs(planes).max())
+    if method == "pearson":
+        planes = planes - (planes * shares).sum(axis=(2, 3), keepdims=True) / shares.sum()
+    return planes * shares / (math.sqrt((planes**2 * shares).sum()) or 1)
+
+
+def _totals(shares: Array, window: Window, values: Values) -> Callable[[Array], Array]:
+    """Make the function that sums each window of one channel, with each cell counting by its share."""
+    if (shares == 1).all():
+        return lambda tile: window_totals(tile, window, values)
+    return Correlator(Problem(shares[None, None], False, window, 1, values, FLOAT64))
+
+
+def scoring(template: Array, alpha: Array, method: str, window: Window, source: Values) -> Stage:
+    """Make the stage that scores a `(height, width, channels)` template at each position.
+
+    Each of its pixels counts by its `alpha`, `(height, width)`, from 0 to 1.
+    """
+    channels, centred = template.shape[2], method == "pearson"
+    # But for the dot product, only the ratios of the shares matter. Whole ones keep the sums exact.
+    shares = alpha if method == "dot" else as_fractions(alpha / alpha.max(), 2**30)[0]
+    area = float(shares.sum())
     # On 8-bit pixels float32 is good to five decimals, even in a window that is flat but for one level.
     eight_bit = source.whole and source.peak <= 255
     narrow = eight_bit and method != "dot" and window.y.outputs * window.x.outputs > 20_000
     dtype = FLOAT32 if narrow else FLOAT64
-    exact = source.whole and source.peak**2 * area**2 * channels < 2**62
-    correlator = Correlator(Problem(weights, True, window, channels, source if exact else Values(FLOAT64), dtype))
-    squares = Values(FLOAT64, 0, source.peak**2 * channels, whole=True) if exact else Values(FLOAT64)
+    exact = source.whole and all_whole(shares) and source.peak**2 * area**2 * channels < 2**62
+    weights = _weights(template, shares, method)
+    if not exact:
+        source = Values(FLOAT64)
+    correlator = Correlator(Problem(weights, True, window, channels, source, dtype))
+    squares = Values(FLOAT64, 0, source.peak**2 * channels, whole=True) if exact else source
     pixel_type = (squares.including(source.low).integer_type() if exact else None) or FLOAT64
     energy_type = np.dtype(np.int64) if exact and squares.high * area**2 > 2**53 else FLOAT64
+    sum_squares, sum_pixels = _totals(shares, window, squares), _totals(shares, window, source)
 
     def score(tile: Array) -> Array:
         if method == "dot":
             return correlator(tile).astype(dtype, copy=False)
         pixels = planar(tile, pixel_type)
-        if centred and not exact:  # far from zero, the variance would drown in rounding
-            for plane in pixels.transpose(2, 0, 1):
-                plane -= np.median(plane[::5, ::5][np.isfinite(plane[::5, ::5])].tolist() or [0])
+        if not exact:
+            _condition(pixels, centred)
         power = np.einsum("yxc,yxc->yx", pixels, pixels)[:, :, None]
-        energy = np.multiply(window_totals(power, window, squares), area, dtype=energy_type)
+        energy = np.multiply(sum_squares(power), area, dtype=energy_type, casting="unsafe")
         noise = 0 if exact else energy * 1e-13
         if centred:
             for channel in range(channels):
-                total = window_totals(pixels[:, :, channel, None], window, source if exact else squares)
-                energy -= np.square(total, dtype=energy_type)
+                energy -= np.square(sum_pixels(pixels[:, :, channel, None]), dtype=energy_type, casting="unsafe")
         flat = energy <= noise
         scores = np.multiply(correlator(pixels), math.sqrt(area), dtype=dtype)
         scores /= np.sqrt(energy.astype(dtype))
@@ -59,6 +80,17 @@ def scoring(template: Array, method: str, window: Window, source: Values) -> Sta
     stage = WindowStage(score, Values(dtype), 1, window)
     stage.unit, stage.scratch = correlator.method.unit, (channels + 2) * 16
     return stage
+
+
+def _condition(pixels: Array, centred: bool) -> None:
+    """Bring floats to where their squares neither overflow nor drown the variance. No score changes by it."""
+    sample = pixels[::5, ::5]
+    sizes = np.abs(sample[np.isfinite(sample) & (sample != 0)])
+    if sizes.size and (scale := unit_scale(np.quantile(sizes, 0.5, method="lower"))) != 1:
+        pixels *= scale
+    if centred:
+        for plane in pixels.transpose(2, 0, 1):
+            plane -= np.median(plane[::5, ::5][np.isfinite(plane[::5, ::5])].tolist() or [0])
 
 
 def peaks(scores: Array, height: int, width: int) -> Iterator[tuple[int, int, float]]:

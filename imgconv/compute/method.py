@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from imgconv.compute.values import Values, all_whole
-from imgconv.layout import Array, DType
+from imgconv.layout import FLOAT64, Array, DType
 from imgconv.window import Window
 
 
@@ -28,6 +28,16 @@ class Problem(NamedTuple):
         return all_whole(self.weights)
 
     @property
+    def gain(self) -> float:
+        """The most by which a sum can exceed the largest value in its window."""
+        return float(np.abs(self.weights).sum(axis=(1, 2, 3)).max())
+
+    @property
+    def needs_local_error(self) -> bool:
+        """Whether each sum must be right relative to its own window. For pixels in float32, white is the measure."""
+        return self.floats == FLOAT64 or self.source.peak >= 2**24
+
+    @property
     def out_channels(self) -> int:
         return len(self.weights) * (1 if self.summed else self.channels)
 
@@ -41,6 +51,8 @@ class Problem(NamedTuple):
         source = self.source.including(0)
         if not source.bounded:
             return Values(source.float_type(self.floats))
+        if source.peak * self.gain > 1e300:
+            return Values(FLOAT64)
         plus = self.weights.clip(0, None).sum(axis=(1, 2, 3))
         minus = self.weights.clip(None, 0).sum(axis=(1, 2, 3))
         low, high = (plus * source.low + minus * source.high).min(), (plus * source.high + minus * source.low).max()
@@ -57,13 +69,17 @@ class Method:
     footprint = 1  # how many times the usual memory it goes through for a tile
     unit = (1, 1)
     spreads_nan = True  # past the windows that give it a weight
-    spreads_error = False  # whether one huge value blurs the digits of results that it has no part in
+    spreads_error = False  # whether one huge value blurs the digits of sums that give it little or no weight
 
     def __init__(self, problem: Problem, sums: Values) -> None:
         self.problem, self.values = problem, sums
 
     def __call__(self, tile: Array) -> Array:
         """Turn a padded tile into the sums of the windows that fit it."""
+        raise NotImplementedError
+
+    def noise(self, tile: Array, peak: float) -> float:
+        """Bound the error in float64 of every sum of a tile, for a method that spreads it."""
         raise NotImplementedError
 
     def overhead(self, calls: float) -> float:

@@ -1,11 +1,15 @@
 """The pooling stage."""
 
+import math
+from typing import Any
+
 import numpy as np
 
 from imgconv.compute.arrays import packed, planar, planes
 from imgconv.compute.crew import in_order
 from imgconv.compute.median import median_of_full_windows, median_of_present
-from imgconv.compute.sliding import slide_across, slide_down, sums_type, window_totals
+from imgconv.compute.overflow import without_overflow
+from imgconv.compute.sliding import reduce_from_ends, slide_across, slide_down, sums_type, window_totals
 from imgconv.compute.stage import Pull, Stage, gather, mapped
 from imgconv.compute.values import Values
 from imgconv.layout import Array, DType, Layout
@@ -22,6 +26,11 @@ def _trimmed(axis: Axis, border: str) -> Axis:
     return Axis(axis.length, size, axis.length, border=border)
 
 
+def _is_oversized(axis: Axis) -> bool:
+    """Say whether the windows are mostly padding, which must then not be built."""
+    return axis.size > 2 * axis.length
+
+
 class Pooling(Stage):
     """Pools the real pixels of each window. Padding, hidden pixels and, on request, NaN do not count."""
 
@@ -35,16 +44,36 @@ class Pooling(Stage):
         self.picks = self.loose = mode in ("max", "min")
         self.window = Window(*(_trimmed(axis, "extend" if self.picks else "zero") for axis in window))
         self.zero_padded = Window(*(axis._replace(border="zero") for axis in self.window))
+        self.oversized = any(map(_is_oversized, self.window))
         self.area = self.window.y.size * self.window.x.size
+        self.most_pixels = math.prod(min(axis.size, axis.length) for axis in self.window)
+        self.gain = self.most_pixels if mode == "sum" else 1
+        self.may_overflow = mode in ("mean", "sum") and not source.bounded
         self.ignores_nan = ignore_nan and not source.bounded
-        totals = source.including(0).times(self.area)._replace(dtype=sums_type(source, self.area))
+        totals = source.including(0).times(self.most_pixels)._replace(dtype=sums_type(source, self.most_pixels))
         self.values = totals if mode == "sum" else source
         if layout.alpha or mode in ("mean", "median"):
             wide = totals.float_type(floats) if mode != "median" else source.float_type(floats)
             self.values = Values(wide, self.values.low, self.values.high).including(layout.opaque or self.values.low)
 
+    @property
+    def rounds(self) -> bool:
+        return not self.values.whole and (self.layout.alpha or not self.picks)
+
     def compute(self, pull: Pull, box: Box) -> Array:
-        return self._with_alpha(pull, box) if self.layout.alpha else self._opaque(pull, box)
+        pool = self._with_alpha if self.layout.alpha else self._opaque
+        if not self.may_overflow:
+            return pool(pull, box)
+
+        def scaled(factor: float) -> Array:
+            if factor == 1:
+                return pool(pull, box)
+            factors = np.full(self.channels, factor, self.values.dtype)
+            if self.layout.alpha:  # it is a weight, and never overflows itself
+                factors[self.layout.map_channels - 1 :: self.layout.map_channels] = 1
+            return pool(mapped(pull, lambda tile: tile * factors), box)
+
+        return without_overflow(scaled)
 
     def _opaque(self, pull: Pull, box: Box) -> Array:
         if self.mode == "median":
@@ -82,7 +111,9 @@ class Pooling(Stage):
         return [source._replace(top=top, bottom=min(top + rows, source.bottom)) for top in tops]
 
     def _in_chunks(self, operation: np.ufunc, pull: Pull, box: Box, chunks: list[Box], dtype: DType) -> Array:
-        @np.errstate(all="ignore")
+        watching: dict[str, Any] = {"call": np.geterrcall(), **np.geterr()}  # for overflow; threads do not inherit it
+
+        @np.errstate(**watching)
         def reduced(chunk: Box) -> Array:
             return operation.reduce(packed(pull(chunk)), axis=0, dtype=dtype, keepdims=True)
 
@@ -99,13 +130,33 @@ class Pooling(Stage):
         )
         return slide_across(operation, padded, across)
 
+    def _without_padding(self, operation: np.ufunc, pull: Pull, box: Box, dtype: DType) -> Array:
+        """Reduce oversized windows down and then across, from the real pixels alone."""
+        source = self.zero_padded.source(box)
+        tile, window = pull(source), self.zero_padded if operation is np.add else self.window
+        for axis, start, stop, first in zip(window, box[::2], box[1::2], source[::2]):
+            if _is_oversized(axis):
+                begins, ends = axis.runs(start, stop)
+                tile = reduce_from_ends(operation, tile, begins - first, ends - first, dtype)
+            else:
+                length = tile.shape[1]
+                rows = _moved(tile, Box(first, first + len(tile), 0, length))
+                padded = gather(rows, Window(axis, Axis(length, border=axis.border)), Box(start, stop, 0, length))
+                tile = slide_down(operation, packed(padded, dtype), axis)
+            tile = tile.swapaxes(0, 1)
+        return tile
+
     def _total(self, pull: Pull, box: Box, values: Values, dtype: DType | None = None) -> Array:
+        if self.oversized:
+            return packed(self._without_padding(np.add, pull, box, sums_type(values, self.most_pixels)), dtype)
         if chunks := self._chunks(box):
-            return self._in_chunks(np.add, pull, box, chunks, sums_type(values, self.area))
+            return self._in_chunks(np.add, pull, box, chunks, sums_type(values, self.most_pixels))
         return window_totals(gather(pull, self.zero_padded, box), self.window, values, dtype)
 
     def _pick(self, pull: Pull, box: Box, skip_nan: bool) -> Array:
         operation = {"max": (np.maximum, np.fmax), "min": (np.minimum, np.fmin)}[self.mode][skip_nan]
+        if self.oversized:
+            return self._without_padding(operation, pull, box, self.values.dtype)
         if chunks := self._chunks(box):
             return self._in_chunks(operation, pull, box, chunks, self.values.dtype)
         tile = gather(pull, self.window, box)
@@ -113,7 +164,23 @@ class Pooling(Stage):
             tile = packed(tile)
         return slide_across(operation, slide_down(operation, tile, self.window.y), self.window.x)
 
+    def _oversized_median(self, pull: Pull, box: Box, skip_nan: bool) -> Array:
+        """Take each distinct run of real pixels along an oversized axis as a window of its own."""
+        along = 0 if _is_oversized(self.window.y) else 1
+        start, stop = box[2 * along : 2 * along + 2]
+        runs, places = np.unique(np.stack(self.window[along].runs(start, stop), axis=1), axis=0, return_inverse=True)
+        parts = []
+        for begin, end in runs.tolist():
+            axis = Axis(self.window[along].length, end - begin)
+            window = self.window._replace(y=axis) if along == 0 else self.window._replace(x=axis)
+            one = box._replace(top=begin, bottom=begin + 1) if along == 0 else box._replace(left=begin, right=begin + 1)
+            pooling = Pooling(window, "median", skip_nan, self.layout, self.source, self.values.dtype)
+            parts.append(pooling._median(pull, one, skip_nan))
+        return np.concatenate(parts, axis=along).take(places, axis=along)
+
     def _median(self, pull: Pull, box: Box, skip_nan: bool) -> Array:
+        if self.oversized:
+            return self._oversized_median(pull, box, skip_nan)
         tile, (y, x) = gather(pull, self.window, box), self.window
         dtype = self.values.dtype
         rows, columns = y.real_cells(box.top, box.bottom), x.real_cells(box.left, box.right)

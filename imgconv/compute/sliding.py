@@ -1,6 +1,7 @@
 """Sums, maxima and minima of sliding windows, one axis at a time."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -58,6 +59,16 @@ def slide_across(operation: np.ufunc, tile: Array, axis: Axis) -> Array:
     every = _doubling(operation, tile.reshape(-1, tile.shape[2]), axis.size)
     shape = (len(tile), tile.shape[1] - axis.size + 1, tile.shape[2])
     return np.ndarray(shape, every.dtype, every, 0, tile.strides)[:, :: axis.stride]
+
+
+def reduce_from_ends(operation: np.ufunc, tile: Array, begins: Array, ends: Array, dtype: DType) -> Array:
+    """Reduce runs of rows, each of which starts at the tile's first row or ends at its last, in one pass."""
+    cuts = np.union1d(begins, ends)
+    parts = np.stack([operation.reduce(tile[top:bottom], axis=0, dtype=dtype) for top, bottom in pairwise(cuts)])
+    heads = operation.accumulate(parts, dtype=dtype)
+    tails = operation.accumulate(parts[::-1], dtype=dtype)[::-1]
+    places = np.where(begins == 0, np.searchsorted(cuts, ends) - 1, len(parts) + np.searchsorted(cuts, begins))
+    return np.concatenate([heads, tails])[places]
 
 
 def _running(cells: Array, size: int, dtype: DType) -> Array:

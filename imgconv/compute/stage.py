@@ -28,12 +28,24 @@ class Stage:
     loose = False  # whether it leaves packing, and the cast to `values.dtype`, to a reader who may copy anyway
     scratch = 0  # bytes per pixel that it works on, where that is more than its result
     unit = (1, 1)  # it works best on tiles whose rows and columns are multiples of these
+    gain = 1.0  # the most by which it magnifies an error in its input
 
     def __init__(self, function: Callable[[Array], Array], values: Values, channels: int) -> None:
         self.function, self.values, self.channels = function, values, channels
 
+    @property
+    def rounds(self) -> bool:
+        """Whether its arithmetic can be inexact."""
+        return not self.values.whole
+
     def compute(self, pull: Pull, box: Box) -> Array:
         return self.function(pull(box) if self.window is None else gather(pull, self.window, box))
+
+
+class ExactStage(Stage):
+    """A stage that only picks, moves or negates numbers."""
+
+    rounds = False
 
 
 class WindowStage(Stage):

@@ -35,6 +35,8 @@ class Values(NamedTuple):
         if not self.bounded:
             return self
         low, high = sorted((self.low * factor + offset, self.high * factor + offset))
+        if not math.isfinite(high - low):
+            return Values(FLOAT64)
         return Values(self.dtype, low, high, self.whole and factor % 1 == 0 and offset % 1 == 0)
 
     def integer_type(self) -> DType | None:

@@ -1,12 +1,13 @@
 """Writing a file so that it is either whole or not there, and an older one stays until then."""
 
+import io
 import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
-from imgconv.errors import ExistsError, FileError
+from imgconv.errors import ExistsError, FileError, ImgconvError
 
 unfinished: set[str] = set()  # named temporary files, for a signal handler to remove
 
@@ -81,6 +82,30 @@ def replacing(destination: Destination) -> Iterator[IO[bytes]]:
             with suppress(OSError):
                 os.unlink(temporary)
             unfinished.discard(temporary)
+
+
+@contextmanager
+def into_file(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    """Yield a file that the user has opened, and see to it that a full disk shows before the block ends."""
+    if isinstance(file, io.TextIOBase) or not hasattr(file, "write"):
+        raise ImgconvError(f"the target must be a path, or a file opened with 'wb'; not {type(file).__name__}.")
+    with writing(str(getattr(file, "name", "image"))):
+        out = io.BufferedWriter(_Borrowed(file)) if isinstance(file, io.RawIOBase) else file
+        yield out
+        out.flush()
+
+
+class _Borrowed(io.RawIOBase):
+    """An unbuffered file, which may take only part of a write. A buffer over this retries, and never closes it."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        return self.file.write(data)
 
 
 def _create(temporary: str, mode: int) -> tuple[int, bool]:

@@ -58,6 +58,7 @@ def _kernel(fields: dict[str, str]) -> Kernel:
         raise ImgconvError("the preset filters no channel. Turn one on.")
     if len(channels) < 4:
         settings.append(("channels", channels))
+    settings.append(("linear", True))  # GEGL, which does GIMP's filtering, always works in linear light
     if on("normalize"):
         return Kernel(weights, settings=settings).normalized()
     return Kernel(weights, number("divisor", 1), Share(number("offset", 0)), settings=settings)

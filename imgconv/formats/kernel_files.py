@@ -35,7 +35,8 @@ def from_text(words: str, name: str = "", inline: bool = False, vips: bool = Fal
     for index, block in enumerate(document.blocks):
         _refuse_bare_run(block)
         label = block.name if len(document.blocks) > 1 else name
-        settings = [(key, getattr(block, key)) for key in ("anchor", "border", "channels") if getattr(block, key)]
+        brought = {"anchor": block.anchor, "border": block.border, "channels": block.channels, "linear": block.linear}
+        settings = [(key, value) for key, value in brought.items() if value]
         for kernel in Bank.of(block.values, layout=layout, name=label or f"{index}" * (not inline)).kernels:
             kernels.append(kernel.replace(divisor=block.divisor, offset=block.offset, settings=settings))
     return Bank(tuple(kernels), name, document.combine, trained=document.blocks[0].values.ndim > 2)
@@ -67,6 +68,13 @@ def from_file(path: str, part: str | None = None, layout: str = "oihw") -> Bank:
     return bank._replace(files=(path,))
 
 
+def spelled_setting(value: str | bool | tuple[object, ...]) -> str:
+    """Write the value of an option that a kernel brings along, as a kernel file has it."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return value if isinstance(value, str) else ",".join(map(str, value))
+
+
 def _as_text(bank: Bank, separator: str) -> Iterator[str]:
     from imgconv.formats.matrix import spelled
 
@@ -86,7 +94,7 @@ def _as_text(bank: Bank, separator: str) -> Iterator[str]:
         if kernel.has_offset:
             yield f"offset: {str(kernel.offset).removesuffix('.0')}\n"
         for name, value in kernel.settings:
-            yield f"{name}: {value if isinstance(value, str) else ','.join(map(str, value))}\n"
+            yield f"{name}: {spelled_setting(value)}\n"
 
 
 def to_bytes(bank: Bank, suffix: str, remark: str = "") -> bytes:
@@ -95,7 +103,8 @@ def to_bytes(bank: Bank, suffix: str, remark: str = "") -> bytes:
         return "".join([f"# {remark}\n" * bool(remark), *_as_text(bank, "," if suffix == "csv" else " ")]).encode()
     first = bank.kernels[0]
     unlike = len({(kernel.weights.shape, kernel.divisor, kernel.offset) for kernel in bank.kernels}) > 1
-    if unlike or bank.combine or first.settings or (suffix == "npy" and first.has_offset):
+    linear = suffix == "json" and first.settings == (("linear", True),)
+    if unlike or bank.combine or (first.settings and not linear) or (suffix == "npy" and first.has_offset):
         raise ImgconvError(f".{suffix} cannot hold all there is to this kernel, such as its offset. Write .txt.")
     stacked = len(bank.kernels) > 1 or bank.sums_channels
     weights = np.array([kernel.weights for kernel in bank.kernels]) if stacked else first.weights
@@ -105,4 +114,5 @@ def to_bytes(bank: Bank, suffix: str, remark: str = "") -> bytes:
     import json
 
     offset = str(first.offset) if isinstance(first.offset, Share) else first.offset
-    return json.dumps({"weights": weights.tolist(), "divisor": first.divisor, "offset": offset}).encode() + b"\n"
+    record = {"weights": weights.tolist(), "divisor": first.divisor, "offset": offset}
+    return json.dumps(record | {"linear": True} if linear else record).encode() + b"\n"

@@ -33,9 +33,8 @@ def read(source: Source, request: Request) -> Image:
     else:
         pixels, frames = np.stack([np.stack(channels, axis=-1) for channels in grouped.values()]), False
     named = BY_SUFFIX.get(suffix_of(source.name))
-    return Image.of(
-        pixels, frames, Metadata(named.name if named and is_text(named) else "txt"), max_pixels=request.max_pixels
-    )
+    metadata = Metadata(named.name if named and is_text(named) else "txt")
+    return Image.of(pixels, frames, metadata, max_pixels=request.max_pixels)
 
 
 def spelled(values: Array, separator: str = " ", end: str = "\n") -> str:

@@ -74,19 +74,20 @@ class Source:
         """Whether `part` is free, or has to read."""
         return True
 
-    @contextmanager
-    def decoding(self, kind: str) -> Iterator[None]:
-        """Turn whatever a codec raises into an error that names the file."""
-        with located(self.name, FileError):
-            try:
-                yield
-            except ImgconvError:
-                raise
-            except MemoryError as error:
-                raise FileError("there is not enough memory to decode it.") from error
-            except Exception as error:
-                detail = (str(error).strip().splitlines() or [type(error).__name__])[0][:120].rstrip(".")
-                raise FileError(f"this {kind} file is cut short or damaged ({detail}).") from error
+
+@contextmanager
+def decoding(name: str, kind: str) -> Iterator[None]:
+    """Turn whatever a codec raises into an error that names the file."""
+    with located(name, FileError):
+        try:
+            yield
+        except ImgconvError:
+            raise
+        except MemoryError as error:
+            raise FileError("there is not enough memory to decode it.") from error
+        except Exception as error:
+            detail = (str(error).strip().splitlines() or [type(error).__name__])[0][:120].rstrip(".")
+            raise FileError(f"this {kind} file is cut short or damaged ({detail}).") from error
 
 
 class _LargeFile(Source):

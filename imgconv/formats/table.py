@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import IO, NamedTuple, TypeVar
 
 from imgconv.errors import FileError, ImgconvError, quoted, suggest
-from imgconv.formats.source import Source
+from imgconv.formats.source import Source, decoding
 from imgconv.image import Frame, Image
 from imgconv.limits import MAX_PIXELS, check_pixels
 from imgconv.words import canonical
@@ -163,14 +163,14 @@ def read(source: Source, frames: bool = False, max_pixels: int = MAX_PIXELS) -> 
     if not source.size:
         raise FileError(f"{source.name}: it is empty. Expected a picture, a .npy array or a text matrix.")
     format = recognise(source)
-    with source.decoding(format.label):
+    with decoding(source.name, format.label):
         module = import_module(f"imgconv.formats.{format.module}")
         image: Image = module.read(source, Request(format, frames, max_pixels))
         image.check_size(max_pixels)
     label = BY_NAME.get(image.metadata.format or "", format).label
 
     def guarded(decode: Callable[[], R]) -> R:
-        with source.decoding(label):
+        with decoding(source.name, label):
             return decode()
 
     def with_guards(frame: Frame) -> Frame:

@@ -11,7 +11,7 @@ import numpy as np
 
 from imgconv.errors import ImgconvError, quoted, suggest
 from imgconv.formats import npy
-from imgconv.formats.source import Source
+from imgconv.formats.source import Source, decoding
 from imgconv.layout import Array
 from imgconv.words import canonical
 
@@ -113,5 +113,5 @@ def read(source: Source, name: str | None, dimensions: tuple[int, ...]) -> tuple
     except ImgconvError:
         raise
     except Exception:
-        with source.decoding("weights"):
+        with decoding(source.name, "weights"):
             raise

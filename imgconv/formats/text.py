@@ -8,7 +8,7 @@ import re
 from typing import Any, NamedTuple
 
 from imgconv.errors import ImgconvError, located, quoted
-from imgconv.formats import brackets, cells
+from imgconv.formats import brackets, cells, labels
 from imgconv.formats.cells import Line
 from imgconv.formats.source import Source
 from imgconv.formats.table import UTF_16
@@ -21,10 +21,11 @@ from imgconv.words import TYPOGRAPHY, parse_number
 _COMMENT = r"(?<![,;\t\"])#(?!N/?[AV]\b|[A-Z/0]+[!?])|(?<=[,;\t])# |(?:^|\s)//|^\s*%"
 _SECTION = r'(?i)[\s"]*#\s*(channel|frame)(?:\s+(.*))?'
 _SETTING = (
-    r'(?i)[\s",;]*(divisor|offset|(?:combine|kernel|anchor|border|channels)(?="?\s*:))'
+    r'(?i)[\s",;]*(divisor|offset|(?:combine|kernel|anchor|border|channels|linear)(?="?\s*:))'
     r'"?\s*[:=,;\s][\s",;]*(.*?)[\s",;]*'
 )
 _SIZE = r"\s*(\d{1,9})(?:\s*[xX*]\s*(\d{1,9}))?(?:\+(\d{1,9})\+(\d{1,9}))?\s*:(?=\s*($|[-+.\d]))"
+_YES_OR_NO = {"yes": True, "true": True, "on": True, "1": True, "no": False, "false": False, "off": False, "0": False}
 _MISSING = {"na", "n/a", "null", "none", "?", "-"}
 
 
@@ -40,6 +41,7 @@ class Block(NamedTuple):
     anchor: tuple[int, int] | None = None
     border: str | None = None
     channels: tuple[str, ...] | None = None
+    linear: bool = False
     bare: bool = False  # a single run of numbers, with nothing to show its shape
 
 
@@ -117,11 +119,15 @@ def _only_titles(lines: list[Line], sections: list[Any]) -> bool:
 
 
 def _is_setting(found: re.Match[str]) -> bool:
-    """Tell `offset: 5` from a title such as `Offset filter`."""
+    """Tell `offset: 5` from a title such as `Offset filter`, and `linear: yes` from `Linear: a ramp`."""
+    if found[1].lower() == "linear":
+        return found[2].lower() in _YES_OR_NO
     return bool(re.search("[:=]", found[0]) or re.match(r"[-+.\d]", found[2]))
 
 
 def _valid(name: str, value: Any) -> Any:
+    if name == "linear":
+        return _YES_OR_NO[value.lower()]
     try:
         return settle(CONVOLVE, {name: value})[name]
     except ImgconvError as error:
@@ -147,7 +153,7 @@ def _from_json(text: str) -> Block:
     body = text[start.end() : json.JSONDecoder().raw_decode(text, start.end())[1]]
     values = brackets.nested(body, text.count("\n", 0, start.end()) + 1)
     settings = {name: _valid(name, record[name]) for name in ("divisor", "offset") if record.get(name) is not None}
-    return Block(values, 1, **settings)
+    return Block(values, 1, linear=record.get("linear") is True, **settings)
 
 
 def _tokens(line: str) -> list[str]:
@@ -173,7 +179,12 @@ def _block(lines: list[Line], settings: dict[str, Any], inline: bool, vips: bool
     width, skipped = len(_tokens(lines[-1][1][:20000])), 0
     while not inline and skipped < len(lines) - 1:
         line = lines[skipped][1]
-        if brackets.opening(line) or re.match(_SIZE, line) or not _is_title(line, width):
+        if brackets.opening(line) or re.match(_SIZE, line):
+            break
+        if rows := labels.without_labels(lines, skipped):
+            lines, skipped = rows, 0
+            break
+        if not _is_title(line, width):
             break
         skipped += 1
     lines = lines[skipped:]

@@ -7,7 +7,7 @@ import numpy as np
 
 from imgconv.compute import colour
 from imgconv.compute.arrays import copy_into, packed, planes
-from imgconv.compute.stage import Stage
+from imgconv.compute.stage import ExactStage, Stage
 from imgconv.compute.values import Values
 from imgconv.errors import ImgconvError
 from imgconv.layout import FLOAT64, UINT8, UINT16, Array, DType, Layout, full_scale
@@ -34,7 +34,7 @@ def _each_map(convert: Callable[[Array], Array], before: Layout, after: Layout, 
 
 
 def _unchanged(layout: Layout, values: Values) -> Stage:
-    return Stage(lambda tile: tile, values, layout.channels)
+    return ExactStage(lambda tile: tile, values, layout.channels)
 
 
 def _in_model(before: Layout, model: str, colours: int) -> Layout:
@@ -148,4 +148,4 @@ class Select(Step):
 
     def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
         count = self.layout(before).channels
-        return Stage(lambda tile: tile[:, :, self.index * count : (self.index + 1) * count], values, count)
+        return ExactStage(lambda tile: tile[:, :, self.index * count : (self.index + 1) * count], values, count)

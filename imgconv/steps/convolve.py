@@ -36,6 +36,7 @@ class Convolve(Step):
         channels: tuple[str, ...] | None = None,
         alpha: str = "auto",
         linear: bool = False,
+        linear_on_pictures: bool = False,
         nan: str = "spread",
         combine: str | None = None,
     ) -> None:
@@ -52,9 +53,13 @@ class Convolve(Step):
             changes["offset"] = offset
         kernels = (_adjusted(kernel, normalize, flip, changes) for kernel in bank.kernels)
         self.bank = bank._replace(kernels=tuple(kernels))
+        with np.errstate(over="ignore"):
+            if any(np.abs(kernel.weights).sum(dtype=float) == np.inf for kernel in self.bank.kernels):
+                raise ImgconvError("the sizes of the weights add up to more than 1.8e308. Scale the kernel down.")
         self.stride, self.dilation, self.padding = stride, dilation, padding
         self.border = border or ("extend" if padding in ("same", "valid") and not bank.sums_channels else "zero")
         self.channels, self.alpha, self.linear, self.nan = channels, alpha, linear, nan
+        self.linear_on_pictures = linear_on_pictures
 
         # Kernels of several sizes share one window, in which their anchors coincide.
         sizes = [kernel.weights.shape[:-3:-1] for kernel in self.bank.kernels]
@@ -164,7 +169,8 @@ class Convolve(Step):
             anchor=(self.anchor[1], self.anchor[0]),
             chosen=self._chosen(before),
             alpha=tuple(modes),
-            linear=self.linear,
+            # Measurements and ink have no sRGB curve to undo.
+            linear=self.linear or (self.linear_on_pictures and bool(before.white) and before.model != "cmyk"),
             ignore_nan=self.nan == "ignore",
             combine=self.combine,
             final_offset=_in_units(self.final_offset, before),

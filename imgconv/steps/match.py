@@ -12,14 +12,22 @@ from imgconv.window import Axis, Window
 
 
 class Match(Step):
-    """Score how well a `(height, width, channels)` template fits at each position."""
+    """Score how well a `(height, width, channels)` template fits at each position.
 
-    def __init__(self, template: Array, method: str) -> None:
-        if not np.isfinite(template).all():
-            raise ImgconvError("the template holds NaN or infinity. Cut it from a part that has only numbers.")
-        if method == "pearson" and (template == template[0, 0]).all():
-            raise ImgconvError("the template is flat, so it correlates with nothing. Use --method cosine or dot.")
-        self.template, self.method = template, method
+    Its pixels count by `alpha`, `(height, width)` from 0 to 1. Those with NaN in them are missing, and do not count.
+    """
+
+    def __init__(self, template: Array, alpha: Array, method: str) -> None:
+        alpha = np.where(np.isnan(template).any(axis=2), 0, alpha)
+        visible = template[alpha > 0]
+        if not visible.size:
+            raise ImgconvError("every pixel of the template is transparent or missing. Use one that shows something.")
+        if not np.isfinite(visible).all():
+            raise ImgconvError("the template holds infinity. Cut it from a part that has only numbers.")
+        if method == "pearson" and (visible == visible[0]).all():
+            what = "the template" if alpha.all() else "what is visible of the template"
+            raise ImgconvError(f"{what} is flat, so it correlates with nothing. Use --method cosine or dot.")
+        self.template, self.alpha, self.method = np.where(alpha[:, :, None] > 0, template, 0), alpha, method
 
     __eq__ = object.__eq__  # comparing templates would cost more than planning again
     __hash__ = object.__hash__
@@ -39,4 +47,4 @@ class Match(Step):
         return Layout(y.outputs, x.outputs, 1, np.promote_types(before.dtype, FLOAT32))
 
     def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
-        return scoring(self.template, self.method, self.window(before), values)
+        return scoring(self.template, self.alpha, self.method, self.window(before), values)

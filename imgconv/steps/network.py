@@ -5,7 +5,7 @@ import numpy as np
 from imgconv.compute.stage import Stage, WholeFrameStage, WindowStage
 from imgconv.compute.values import Values
 from imgconv.errors import ImgconvError
-from imgconv.layout import Array, DType, Layout
+from imgconv.layout import FLOAT64, Array, DType, Layout
 from imgconv.steps.channels import Flatten
 from imgconv.steps.step import Step, without_white
 from imgconv.window import Window
@@ -51,7 +51,7 @@ class Dense(Step):
         return Layout(1, 1, outputs, without_white(before, self.weights.dtype).dtype, kind="scores")
 
     def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
-        dtype = values.float_type(floats)
+        dtype = values.float_type(floats) if values.bounded else FLOAT64  # float32 could overflow on the way
         weights, flatten = self.weights.astype(dtype, copy=False), Flatten(0).stage(before, values, floats).function
 
         def function(tile: Array) -> Array:

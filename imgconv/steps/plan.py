@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+import numpy as np
+
 from imgconv.compute.stage import Stage
 from imgconv.compute.strips import Program
 from imgconv.compute.values import Values, fits_float32
 from imgconv.errors import located
 from imgconv.layout import FLOAT32, FLOAT64, DType, Layout
 from imgconv.steps.step import Step
-from imgconv.steps.store import Store
 
-_FLOAT32_LEVELS = 2**19  # float32 sums as large as this many levels are still within a quarter of one
+_FLOAT32_ERROR = 2**-21  # of one stage, as a share of the largest sum that it can meet: eight roundings' worth
+_FLOAT32_RESULT_ERROR = 1e-5  # what a chain may gather, as a share of the range of a float32 result
 
 
 @lru_cache(maxsize=16)
@@ -26,7 +28,8 @@ def layouts(source: Layout, steps: tuple[Step, ...]) -> list[Layout]:
 
 @lru_cache(maxsize=16)
 def _stage(step: Step, before: Layout, values: Values, floats: DType) -> Stage:
-    return step.stage(before, values, floats)
+    with np.errstate(all="ignore"):  # a bound that overflows is infinite, which is how bounds say "unknown"
+        return step.stage(before, values, floats)
 
 
 def _stages(chain: Sequence[Layout], values: Values, steps: Sequence[Step], floats: DType) -> list[Stage]:
@@ -36,23 +39,40 @@ def _stages(chain: Sequence[Layout], values: Values, steps: Sequence[Step], floa
     return stages
 
 
+def _float32_error(source: Values, stages: Sequence[Stage]) -> float:
+    """Bound how far float32 puts a chain's results off. Each stage magnifies the error so far, and adds its own."""
+    error, before = 0.0, source
+    for stage in stages:
+        error *= stage.gain
+        if stage.rounds:
+            error += _FLOAT32_ERROR * max(before.peak * stage.gain, stage.values.peak)
+        before = stage.values
+    return error
+
+
+def _float32_suffices(source: Values, stages: Sequence[Stage], result: DType) -> bool:
+    if any(stage.gain and not 1e-12 < stage.gain < 1e12 for stage in stages):
+        return False
+    if result.kind != "f":
+        return _float32_error(source, stages) <= 0.5  # rounding adds the other half of a level
+    if sum(stage.rounds for stage in stages) <= 1:  # nothing comes later to magnify its error
+        return True
+    last = next(stage for stage in reversed(stages) if stage.rounds)
+    return last.values.bounded and _float32_error(source, stages) <= _FLOAT32_RESULT_ERROR * last.values.peak
+
+
 @lru_cache(maxsize=8)
 def program(source: Layout, values: Values, steps: tuple[Step, ...]) -> Program:
-    """Plan a chain. It computes in float32 where that cannot be seen in what is stored, and else in float64."""
+    """Plan a chain. It computes in float32 where that provably does no harm to the result, and else in float64."""
     chain = layouts(source, steps)
-    last = steps[-1] if steps else None
-    stores = last.stores if last else None
-    floats = FLOAT32 if fits_float32(values.dtype) and fits_float32(stores or chain[-1].dtype) else FLOAT64
-    if stores is None and chain[-1].dtype.kind != "f":
-        floats = FLOAT64
-    stages = _stages(chain, values, steps, floats)
-    if isinstance(last, Store) and last.stores.kind != "f" and floats == FLOAT32:
-        fractions = [stage.values for stage in stages if stage.values.bounded and not stage.values.whole]
-        if any(each.peak * abs(last.factor) > _FLOAT32_LEVELS for each in fractions):
-            floats = FLOAT64
-            stages = _stages(chain, values, steps, floats)
-    if stages and stores is None and stages[-1].values.dtype != values.dtype:
-        # Which narrow type the sums happened to fit is our business; the user gets floats.
-        result = stages[-1].values._replace(dtype=stages[-1].values.float_type(floats))
-        stages.append(Stage(lambda tile: tile, result, stages[-1].channels))
+    stores = steps[-1].stores if steps else None
+    narrow = fits_float32(source.dtype) and chain[-1].dtype.kind == "f" and fits_float32(chain[-1].dtype)
+    result = stores or (FLOAT32 if narrow else FLOAT64)
+    stages = _stages(chain, values, steps, FLOAT32) if fits_float32(values.dtype) and fits_float32(result) else None
+    if stages is None or not _float32_suffices(values, stages, result):
+        stages = _stages(chain, values, steps, FLOAT64)
+    if stages and stores is None and stages[-1].values.dtype != source.dtype:
+        # Which type the sums happened to take is our business; the user gets floats.
+        last = stages[-1].values._replace(dtype=result)
+        stages.append(Stage(lambda tile: tile, last._replace(dtype=last.float_type(result)), stages[-1].channels))
     return Program(source.shape, values, stages)

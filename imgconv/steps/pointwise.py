@@ -5,14 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from imgconv.compute.arrays import own
-from imgconv.compute.stage import Stage
+from imgconv.compute.stage import ExactStage, Stage
 from imgconv.compute.values import Values, stored
 from imgconv.layout import FLOAT64, Array, DType, Layout
 from imgconv.steps.step import Step, without_white
 from imgconv.words import brief
 
 
-def in_place(change: Callable[[Array], object], layout: Layout, values: Values) -> Stage:
+def in_place(change: Callable[[Array], object], layout: Layout, values: Values, kind: type[Stage] = Stage) -> Stage:
     """Make a stage from a function that changes a tile of `values.dtype` in place."""
     alphas = (..., slice(layout.map_channels - 1, None, layout.map_channels))
 
@@ -24,7 +24,7 @@ def in_place(change: Callable[[Array], object], layout: Layout, values: Values) 
             tile[alphas] = alpha
         return tile
 
-    return Stage(function, values.including(0, layout.opaque) if layout.opaque else values, layout.channels)
+    return kind(function, values.including(0, layout.opaque) if layout.opaque else values, layout.channels)
 
 
 class Relu(Step):
@@ -32,7 +32,7 @@ class Relu(Step):
         # NumPy vectorises clip with two bounds of the tile's own type, but not maximum with a number.
         zero, top = values.dtype.type(0), values.dtype.type(stored(values.dtype).high)
         result = values._replace(low=max(values.low, 0), high=max(values.high, 0))
-        return in_place(lambda tile: tile.clip(zero, top, out=tile), before, result)
+        return in_place(lambda tile: tile.clip(zero, top, out=tile), before, result, ExactStage)
 
 
 class Abs(Step):
@@ -40,7 +40,7 @@ class Abs(Step):
         result = values._replace(low=0, high=values.peak)
         if result.high > stored(values.dtype).high:  # -32768 has no opposite in 16 bits
             result = result._replace(dtype=result.integer_type() or FLOAT64)
-        return in_place(lambda tile: np.abs(tile, out=tile), before, result)
+        return in_place(lambda tile: np.abs(tile, out=tile), before, result, ExactStage)
 
 
 class Squash(Step):
@@ -91,4 +91,8 @@ class Scale(Step):
 
         result = values.times(self.factor, self.offset)
         dtype = np.promote_types(values.float_type(floats), result.float_type(floats))
-        return in_place(change, before, result._replace(dtype=dtype))
+        if self.offset and not values.bounded:  # the product may overflow, or the offset cancel its leading digits
+            dtype = FLOAT64
+        stage = in_place(change, before, result._replace(dtype=dtype))
+        stage.gain = abs(self.factor)
+        return stage

@@ -3,12 +3,13 @@
 Only this step rounds. Clipping earlier would erase the negative half of an edge before the next step saw it.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from imgconv.compute.arrays import own, planes
-from imgconv.compute.stage import Stage
+from imgconv.compute.stage import ExactStage, Stage
 from imgconv.compute.values import Values, stored
 from imgconv.layout import FLOAT64, WHITE, Array, DType, Layout, full_scale
 from imgconv.steps.step import Step
@@ -89,9 +90,30 @@ class Store(Step):
                 np.copyto(tile, 0, where=np.isnan(tile))
             return tile
 
-        stage = Stage(function, target, before.channels)
-        stage.loose = True
-        return stage
+        return _Storing(function, target, before.channels, abs(factor), rescales)
+
+
+class _Storing(Stage):
+    loose = True
+
+    def __init__(
+        self, function: Callable[[Array], Array], values: Values, channels: int, gain: float, rescales: bool
+    ) -> None:
+        super().__init__(function, values, channels)
+        self.gain, self.rescales = gain, rescales
+
+    @property
+    def rounds(self) -> bool:
+        return self.rescales  # the rounding into the stored type is what was asked for, and is no error
+
+
+class Unrounded(Step):
+    """End a chain whose numbers are kept for further steps. Those may magnify any error, so it computes in float64."""
+
+    stores = FLOAT64
+
+    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+        return ExactStage(lambda tile: tile, values, before.channels)
 
 
 class Diverge(Step):
@@ -115,4 +137,6 @@ class Diverge(Step):
             return result
 
         bounds = Values(dtype, 0, max(before.opaque or 1, 1)) if values.bounded else Values(dtype)
-        return Stage(function, bounds, 3 + before.alpha)
+        stage = Stage(function, bounds, 3 + before.alpha)
+        stage.gain = 1 / self.reach
+        return stage

@@ -1,6 +1,8 @@
 import contextlib
 import io
 import json
+import shutil
+import subprocess
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_array_equal
+from PIL import Image
 
 import imgconv
 from imgconv import ImgconvError, catalog
@@ -151,7 +154,7 @@ def test_gimp_presets(here):
     (kernel,) = from_file(PRESETS, part="#left edge").kernels
     assert kernel.weights.tolist() == [[0, 4, 0], [-2, 1, 0], [0, 0, 0]]
     image = np.array([[(10, 10, 10), (30, 30, 30)]], np.uint8)
-    assert imgconv.apply(image, "kernel.txt#Left edge")[0, 0].tolist() == [122.5, 122.5, 10]
+    assert imgconv.apply(image, "kernel.txt#Left edge", linear=False)[0, 0].tolist() == [122.5, 122.5, 10]
     (wide,) = catalog.find("kernel.txt#Wide").kernels
     assert (wide.size, wide.divisor) == ("5x5", 4)
     for part, message in (
@@ -258,3 +261,85 @@ def test_pasted_from_markdown_or_typed_in_full_width(here, content):
 def test_a_large_table_of_whole_numbers_may_end_in_any_other(last):
     pixels = imgconv.load(("1 2 3\n" * 4000 + f"4 5 {last}\n").encode()).pixels
     assert pixels.dtype == float and pixels[-1].tolist() == [4, 5, float(Fraction(last))]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"","V1","V2","V3"\n"1",10,20,30\n"2",40,50,60\n',
+        '"";"V1";"V2";"V3"\r\n"1";10,0;20;30\r\n"2";40;50;60\r\n',
+        '"V1" "V2" "V3"\n"1" 10 20 30\n"2" 40 50 60\n',
+        '"V1"\t"V2"\t"V3"\n"1"\t10\t20\t30\n"2"\t40\t50\t60\n',
+        ",0,1,2\n0,10,20,30\n1,40,50,60\n",
+        "\ufeff\t0\t1\t2\n7\t10\t20\t30\n9\t40\t50\t60\n",
+        ",a,b,c,empty\n0,10,20,30,\n1,40,50,60,\n",
+        ",1,2,3\n1,10,20,30\n2,40,50,60\n",
+        'Heights in 2 rows\n\n,a,b,c\n"north, far",10,20,30\n,,,\nsouth side,40,50,60\n',
+        ";;400;500;600\n;left;10;20;30\n;right;40;50;60\n",
+        "|    |   0 |   1 |   2 |\n|---:|----:|----:|----:|\n|  0 |  10 |  20 |  30 |\n|  1 |  40 |  50 |  60 |\n",
+        "    0   1   2\n0  10  20  30\n1  40  50  60\n",
+        # These have no labels.
+        ",a,b,c\n,10,20,30\n,40,50,60\n",
+        "  Two words\n10 20 30\n40 50 60\n",
+        '"Two","words"\n"10","20","30"\n"40","50","60"\n',
+    ],
+)
+def test_row_labels_are_not_pixels(here, content):
+    assert (
+        imgconv.load(content.encode()).pixels.tolist() == effective(from_file(content)) == [[10, 20, 30], [40, 50, 60]]
+    )
+
+
+def test_a_first_row_of_numbers_with_an_empty_corner_is_ambiguous():
+    with pytest.raises(ImgconvError, match=r"line 1, column 1.*either a header.*index=False"):
+        imgconv.load(b",5,7\n3,4,5\n")
+    with pytest.raises(ImgconvError, match="line 3, column 3: 'x'"):
+        imgconv.load(b",a,b\n0,4,5\n1,6,x\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_utf_16_is_named(here, encoding):
+    Path("a.txt").write_bytes("1\t2\t3\r\n4\t5\t6\r\n".encode(encoding))
+    for read in (imgconv.load, catalog.find, lambda name: imgconv.run([1], Path(name))):
+        with pytest.raises(ImgconvError, match=r"a\.txt: it is UTF-16 text.*Save it as UTF-8"):
+            read("a.txt")
+
+
+MEAN = '(GimpGegl-gegl-convolution-matrix-config "p" (b3 1) (d3 1) (alpha no))'
+STEP = np.array([[0, 0, 0, 255, 255, 255]], np.uint8)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        MEAN,
+        "1 1 1 / 3\nLinear: Yes",
+        "linear: true\n1 1 1 / 3",
+        '{"weights": [[1, 1, 1]], "divisor": 3, "linear": true}',
+    ],
+)
+def test_a_kernel_brings_linear_light_to_pictures(here, content):
+    from_file(content)
+    assert imgconv.apply(STEP, "kernel.txt", dtype="u1")[0, 2:4].tolist() == [156, 213]
+    assert imgconv.run(STEP, "apply kernel.txt --no-linear")[0, 2:4].tolist() == [85, 170]
+    assert imgconv.apply(STEP.tolist(), "kernel.txt")[0, 2:4].tolist() == [85, 170]
+
+
+@pytest.mark.parametrize("line", ["linear: no", "Linear: a ramp"])
+def test_other_lines_on_linear_bring_nothing(here, line):
+    assert from_file(f"{line}\n1 2 3").kernels[0].settings == ()
+
+
+@pytest.mark.skipif(not shutil.which("gegl"), reason="GEGL is not installed")
+@pytest.mark.parametrize(
+    "fields", ["b3=1 d3=1", "c3=5 b3=-1 d3=-1 c2=-1 c4=-1", "b3=-1 c3=0 d3=1", "a1=2 normalize=no divisor=4 offset=0.1"]
+)
+def test_a_preset_gives_gegls_pixels(cli, photo, fields):
+    Image.open(photo).save("in.png")
+    subprocess.run(
+        ["gegl", "in.png", "-o", "gegl.png", "--", "gegl:convolution-matrix", *fields.split(), "alpha=no"], check=True
+    )
+    Path("preset").write_text("\n".join(f"({field.replace('=', ' ')})" for field in fields.split()))
+    cli("apply", "./preset", "in.png", "-o", "ours.png")
+    ours, theirs = (np.asarray(Image.open(name).convert("RGB"), int) for name in ("ours.png", "gegl.png"))
+    assert np.abs(ours - theirs).max() <= 1

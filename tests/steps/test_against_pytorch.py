@@ -75,3 +75,28 @@ def test_the_digit_network_reads_digits_that_it_has_not_seen():
     chances = imgconv.run(pixels, SAMPLES / "digits/network.steps", frames=True)
     assert len(labels) == 1000
     assert (chances.reshape(1000, 10).argmax(axis=1) == labels).mean() >= 0.95
+
+
+@pytest.mark.parametrize("shape", [(1, 3, 32, 32), (2, 5, 8, 6), (3, 8, 6), (1, 8, 6)])
+def test_a_tensor_is_channels_first_and_comes_back(shape):
+    image = torch.rand(shape)
+    assert torch.equal(imgconv.pool(image), F.max_pool2d(image, 2))
+
+
+def test_a_layers_weights_are_a_kernel():
+    layer, image = torch.nn.Conv2d(3, 4, 3, padding=1, bias=False), torch.rand(2, 3, 9, 7, requires_grad=True)
+    torch.testing.assert_close(imgconv.apply(image, layer.weight), layer(image))
+    torch.testing.assert_close(imgconv.apply(list(image), layer.weight), layer(image))
+    assert imgconv.Kernel(layer.weight[0, 0]).weights.tolist() == layer.weight[0, 0].tolist()
+
+
+def test_the_other_shapes_and_types_of_tensors(here):
+    image = torch.randint(0, 256, (3, 8, 6), dtype=torch.uint8)
+    assert imgconv.apply(image[0], "blur,sharpen").shape == (2, 8, 6)
+    assert imgconv.apply(image, "blur", gray=True).shape == (1, 8, 6)
+    assert imgconv.pool(image, frames=True).shape == (3, 4, 3)
+    assert imgconv.apply(image, "blur", dtype=torch.uint8).dtype == torch.uint8
+    assert torch.equal(imgconv.pool(image.bfloat16()), F.max_pool2d(image.float(), 2))
+    assert imgconv.match(image, image[:, 2:6, 1:4]) == [(1, 2, 1)]
+    imgconv.save(image, "out.png")
+    assert by_pillow("out.png").tolist() == image.permute(1, 2, 0).tolist()
