@@ -9,7 +9,7 @@ from measure import calls, geometric_mean, heading, machine, photo, row, wanted
 
 import imgconv
 from imgconv.compute import correlate
-from imgconv.compute.crew import Crew, working
+from imgconv.compute.threads import Crew, working
 from imgconv.steps import plan
 
 METHODS = correlate.METHODS

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from imgconv.errors import ImgconvError
+from imgconv.core.errors import ImgconvError
 
 if TYPE_CHECKING:
     from imgconv.api import Image, Kernel, apply, learn, load, match, pool, run, save

@@ -6,16 +6,19 @@ from typing import IO, TYPE_CHECKING, Any, Protocol, TypeAlias, overload
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from imgconv import export, foreign, grammar, options, recovery, search
 from imgconv.adapters import arrays
-from imgconv.errors import ImgconvError, public
-from imgconv.formats import atomic, table
+from imgconv.analysis import recovery, search
+from imgconv.core import foreign
+from imgconv.core.errors import ImgconvError, public
+from imgconv.core.kernel import Kernel
+from imgconv.core.layout import Array
+from imgconv.core.limits import MAX_PIXELS
+from imgconv.export import atomic, fitting
+from imgconv.formats import registry
 from imgconv.formats.source import Source
 from imgconv.image import Frame, Image
-from imgconv.kernel import Kernel
-from imgconv.layout import Array
-from imgconv.limits import MAX_PIXELS
-from imgconv.options import settle
+from imgconv.language import grammar, options
+from imgconv.language.options import settle
 from imgconv.steps.channels import Gray
 from imgconv.steps.step import Step
 from imgconv.steps.store import Store
@@ -43,7 +46,7 @@ def load(
         opened = Source.from_file(str(getattr(source, "name", "image")), source)
     else:
         raise ImgconvError(f"load takes a path, bytes or a binary file, not {type(source).__name__}.")
-    image = table.read(opened, frames, options.MAX_PIXELS.convert(max_pixels)).each(Frame.decoded)
+    image = registry.read(opened, frames, options.MAX_PIXELS.convert(max_pixels)).each(Frame.decoded)
     return image.then(Gray()) if gray else image
 
 
@@ -54,17 +57,19 @@ def save(image: "Image | PillowImage | ArrayLike", target: Path | IO[bytes], **s
     Options: `format`, `range`, `depth`, `quality`, `lossless`, `compress`, `strip`, and `frames` for arrays.
     """
     frames = settings.pop("frames", False)
-    saving = export.Saving(**settle(options.SAVE, settings))
+    saving = fitting.Saving(**settle(options.SAVE, settings))
     result = _taken(image, frames).image
     path = target if isinstance(target, str | os.PathLike) else None
     format = (
-        export.format_for(path or "", result, saving) if path or saving.format else export.stream_format(result, saving)
+        fitting.format_for(path or "", result, saving)
+        if path or saving.format
+        else fitting.stream_format(result, saving)
     )
     if result.layout.channels in (2, 4) and not (format.has("extras") or format.has("numbers")):
         result = _taken(result if result.metadata.format else image, frames, alpha=True).image
     if foreign.is_masked(image):  # only floats can hold the gaps
         result = result.then(Store(result.frames[0].held.dtype, as_is=True))
-    job = export.Export(result, format, saving)
+    job = fitting.Export(result, format, saving)
     if isinstance(target, str | os.PathLike):
         writing = atomic.replacing(atomic.Destination.of(os.fsdecode(target)))
     else:

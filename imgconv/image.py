@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 import numpy as np
 
 from imgconv.compute.arrays import Pixels, read_only
+from imgconv.compute.bounds import Values, stored
 from imgconv.compute.stage import Pull
 from imgconv.compute.strips import Program
-from imgconv.compute.values import Values, stored
-from imgconv.errors import FileError, ImgconvError, public
-from imgconv.layout import Array, DType, Layout
-from imgconv.limits import MAX_PIXELS, check_pixels
+from imgconv.core.errors import FileError, ImgconvError, public
+from imgconv.core.layout import Array, DType, Layout
+from imgconv.core.limits import MAX_PIXELS, check_pixels
 from imgconv.steps import plan
 from imgconv.steps.step import Step
 

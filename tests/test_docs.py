@@ -9,8 +9,8 @@ from importlib import import_module
 import pytest
 from harness import COMMAND, ROOT, SAMPLES, by_pillow, shell_on_terminal
 
-from imgconv import catalog, families, grammar
 from imgconv.cli.app import COMMANDS
+from imgconv.language import catalog, families, grammar
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
@@ -55,7 +55,7 @@ def test_links_lead_somewhere(page):
 
 def test_every_option_step_and_kernel_is_in_the_manual():
     for name in COMMANDS:
-        for group in import_module(f"imgconv.cli.{name}").COMMAND.options.values():
+        for group in import_module(f"imgconv.cli.commands.{name}").COMMAND.options.values():
             for option in group:
                 assert option.flag in MANUAL or f"`{option.short}" in MANUAL * bool(option.short), option.flag
     for name in (*grammar.VERBS, *families.FAMILIES, *(name.removesuffix("-y") for name in catalog.built_in())):

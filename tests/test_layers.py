@@ -1,33 +1,49 @@
+"""The floors of docs/architecture.md, and the rules that keep the code on them."""
+
+import ast
 import re
 
 from harness import ROOT
 
-LAYERS = [
-    "errors words",
-    "limits",
-    "window layout options",
-    "foreign",
-    "kernel",
+PACKAGE = ROOT / "imgconv"
+FLOORS = [
+    "core",
     "compute",
     "steps",
     "image",
-    "tone",
     "formats",
-    "explanation search recovery families",
-    "catalog",
-    "grammar",
+    "language",
+    "analysis",
     "views",
-    "export adapters",
+    "export",
+    "adapters",
     "api",
     "cli",
     "__init__ __main__",
 ]
-HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names.split()}
+HEIGHT = {name: height for height, names in enumerate(FLOORS) for name in names.split()}
+MODULES = {path: ast.parse(path.read_text()) for path in PACKAGE.rglob("*.py")}
+
+
+def floor_of(path):
+    return path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+
+
+def imports(tree):
+    """Yield the dotted name of everything that a module imports from imgconv."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("imgconv"):
+            yield from (f"{node.module}.{each.name}" for each in node.names if each.name != "__version__")
+        elif isinstance(node, ast.Import):
+            yield from (each.name for each in node.names if each.name.startswith("imgconv."))
 
 
 def test_imports_point_down():
-    for path in (ROOT / "imgconv").rglob("*.py"):
-        own = path.relative_to(ROOT / "imgconv").parts[0].removesuffix(".py")
-        for module, names in re.findall(r"from imgconv(?:\.(\w+)\S*)? import (.*)", path.read_text()):
-            for used in {module} if module else set(names.split(", ")) - {"__version__"}:
-                assert used == own or HEIGHT[used] < HEIGHT[own], f"{path} imports {used}"
+    for path, tree in MODULES.items():
+        for name in imports(tree):
+            used, own = name.split(".")[1], floor_of(path)
+            assert used == own or HEIGHT[used] < HEIGHT[own], f"{path} imports {name}"
+
+
+def test_only_the_public_surface_is_at_the_top():
+    assert {path.stem for path in PACKAGE.glob("*.py")} == {"__init__", "__main__", "api", "image"}

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from imgconv import foreign
-from imgconv.compute.values import stored
-from imgconv.errors import ImgconvError
+from imgconv.compute.bounds import stored
+from imgconv.core import foreign
+from imgconv.core.errors import ImgconvError
+from imgconv.core.layout import FLOAT32, Array, DType
 from imgconv.image import Frame, Image
-from imgconv.layout import FLOAT32, Array, DType
 from imgconv.steps.step import Step
 from imgconv.steps.store import Store
 

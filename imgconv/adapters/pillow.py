@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from imgconv import tone
-from imgconv.errors import ImgconvError
-from imgconv.formats import exif, pillow
+from imgconv.core.errors import ImgconvError
+from imgconv.core.layout import UINT8, UINT16, WHITE
+from imgconv.core.limits import check_pixels
+from imgconv.formats import tone
+from imgconv.formats.metadata import exif
+from imgconv.formats.pictures import pillow
 from imgconv.formats.source import decoding
 from imgconv.image import Frame, Image
-from imgconv.layout import UINT8, UINT16, WHITE
-from imgconv.limits import check_pixels
 from imgconv.steps.store import Store
 
 

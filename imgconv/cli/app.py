@@ -9,9 +9,10 @@ import typer
 
 from imgconv import __version__
 from imgconv.cli.command import Argument, Command
-from imgconv.errors import ImgconvError
-from imgconv.options import NEGATIVE, Option
-from imgconv.words import TYPOGRAPHY, canonical
+from imgconv.core.errors import ImgconvError
+from imgconv.core.parsers import NEGATIVE
+from imgconv.core.words import TYPOGRAPHY, canonical
+from imgconv.language.options import Option
 
 COMMANDS = ("apply", "pool", "run", "match", "learn", "explain", "show", "kernels")
 _SUMMARY = "Convolution and pooling on images, as in GIMP and in CNNs."
@@ -69,7 +70,7 @@ def _plain(value: Any) -> Any:
 
 
 def _register(app: typer.Typer, name: str, failures: list[BaseException]) -> None:
-    command: Command = import_module(f"imgconv.cli.{name}").COMMAND
+    command: Command = import_module(f"imgconv.cli.commands.{name}").COMMAND
 
     def callback(**given: Any) -> int:
         try:

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from imgconv import options
-from imgconv.options import Option, whole
+from imgconv.core.parsers import whole
+from imgconv.language import options
+from imgconv.language.options import Option
 
 
 class Argument(NamedTuple):
@@ -34,7 +35,7 @@ def valid(group: tuple[Option, ...], given: Mapping[str, Any]) -> dict[str, Any]
 
 def complete_kernel(start: str) -> list[str]:
     """Offer names and families. Where none fits, the shell offers files."""
-    from imgconv import catalog, families
+    from imgconv.language import catalog, families
 
     done, comma, last = start.rpartition(",")
     names = [*catalog.built_in(), *catalog.users_own(), *(each.example for each in families.FAMILIES.values())]

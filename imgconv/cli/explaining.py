@@ -7,19 +7,20 @@ import sys
 import time
 from typing import Any
 
-from imgconv import explanation
-from imgconv.cli import messages, writing
-from imgconv.cli.guard import Guard
+from imgconv.analysis import explanation
+from imgconv.cli import messages
 from imgconv.cli.inputs import STANDARD, Reading, label
-from imgconv.errors import ImgconvError
-from imgconv.export import Saving
-from imgconv.formats import table
-from imgconv.grammar import Chain
+from imgconv.cli.output import writing
+from imgconv.cli.output.guard import Guard
+from imgconv.core.errors import ImgconvError
+from imgconv.core.layout import UINT8, Layout
+from imgconv.core.window import Box
+from imgconv.export.fitting import Saving
+from imgconv.formats import registry
 from imgconv.image import Image
-from imgconv.layout import UINT8, Layout
+from imgconv.language.grammar import Chain
 from imgconv.steps.channels import Gray
 from imgconv.steps.convolve import Convolve
-from imgconv.window import Box
 
 
 class Lesson:
@@ -99,7 +100,7 @@ class Lesson:
         return record
 
     def _print(self, at: tuple[int, int] | None, channel: int | None) -> None:
-        from imgconv.views import report, terminal
+        from imgconv.views.terminal import report, styled
 
         screen = self.voice.screen()
         blocks = [report.sizes(self.layers, screen.width)]
@@ -107,21 +108,22 @@ class Lesson:
             moments = explanation.trace(self._probes(), *at, channel) if self.image else []
             blocks.append(report.origin(at, moments, explanation.source_region(self.layers, *at)))
             blocks.append(report.trace(moments, len(self.layers), screen))
-        self.voice.show(terminal.stacked(blocks))
+        self.voice.show(styled.stacked(blocks))
 
     def _write(self, target: str) -> None:
         assert self.image
         destination = self.guard.named(target)
-        suffix = table.suffix_of(target)
+        suffix = registry.suffix_of(target)
         if suffix in ("html", "htm"):
-            from imgconv.views import page
+            from imgconv.views.explorer import page
 
             page.check_size(self.layers)
             pieces = page.page(os.path.basename(label(self.path)), self._probes(settle=True), self.image.metadata.icc)
             with writing.opened(destination) as out:
                 out.writelines(pieces)
         elif suffix in ("gif", "png", "apng", "webp"):
-            from imgconv.views import film, walk
+            from imgconv.views import walk
+            from imgconv.views.figures import film
 
             walk.check_size(self.layers)
             writing.write_named(

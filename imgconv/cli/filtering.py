@@ -6,19 +6,21 @@ import stat
 import sys
 from typing import Any
 
-from imgconv import export, options
-from imgconv.cli import command, progress, writing
-from imgconv.cli.guard import Guard
+from imgconv.cli import command, progress
 from imgconv.cli.inputs import STANDARD, Reading, label
 from imgconv.cli.messages import Voice, is_terminal
-from imgconv.cli.naming import Placing
-from imgconv.compute.crew import Crew, reporting, working
-from imgconv.errors import ImgconvError
-from imgconv.export import Saving
-from imgconv.formats import table
-from imgconv.formats.atomic import Destination
-from imgconv.grammar import Chain
-from imgconv.words import canonical
+from imgconv.cli.output import writing
+from imgconv.cli.output.guard import Guard
+from imgconv.cli.output.naming import Placing
+from imgconv.compute.threads import Crew, reporting, working
+from imgconv.core.errors import ImgconvError
+from imgconv.core.words import canonical
+from imgconv.export import fitting
+from imgconv.export.atomic import Destination
+from imgconv.export.fitting import Saving
+from imgconv.formats import registry
+from imgconv.language import options
+from imgconv.language.grammar import Chain
 
 TABLE = "table"
 
@@ -34,11 +36,11 @@ def run(chain: Chain, given: dict[str, Any]) -> int:
     if saving.format:
         saving = saving._replace(format=canonical(saving.format))
         if saving.format != TABLE:
-            table.writable(canonical(given["format"]))
+            registry.writable(canonical(given["format"]))
     if len(paths) > 1 or "cluster" in batching or (paths[0] != STANDARD and os.path.isdir(paths[0])):
-        from imgconv.cli import batch
+        from imgconv.cli.batch import planning
 
-        return batch.run(batch.Job(chain.steps, reading, saving, placing), paths, chain.files, voice, **batching)
+        return planning.run(planning.Job(chain.steps, reading, saving, placing), paths, chain.files, voice, **batching)
     with working(Crew(batching.get("jobs"))):
         _Single(paths[0], chain, reading, saving, placing, voice).deliver()
     return 0
@@ -65,14 +67,14 @@ class _Single:
         self.guard = Guard([path], chain.files)
         self.source = reading.stored(path)
         self.result = reading.through(path, self.source, chain.steps)
-        self.content = table.BY_NAME[self.source.metadata.format or "picture"]
+        self.content = registry.BY_NAME[self.source.metadata.format or "picture"]
 
     @property
     def textual(self) -> bool:
         """Whether the result is numbers to read, rather than a picture or an array."""
         if self.saving.format:
-            return self.saving.format == TABLE or table.is_text(table.writable(self.saving.format))
-        return table.is_text(self.content) or self.result.layout.kind != "picture"
+            return self.saving.format == TABLE or registry.is_text(registry.writable(self.saving.format))
+        return registry.is_text(self.content) or self.result.layout.kind != "picture"
 
     def deliver(self) -> None:
         """Send the result to the first place that fits."""
@@ -103,9 +105,9 @@ class _Single:
         asked = self.saving.format or ("txt" if self.textual and not self.content.has("numbers") else None)
         return self._write(*self.placing.derived(self.path, os.path.basename(self.path), self.content, asked))
 
-    def _write(self, target: str, format: table.Format) -> bool:
+    def _write(self, target: str, format: registry.Format) -> bool:
         placing = self.placing
-        names = placing.parts(target, [name for name, _ in export.split(self.result)] if placing.split else [])
+        names = placing.parts(target, [name for name, _ in fitting.split(self.result)] if placing.split else [])
         targets = [placing.destination(name, self.path, self.guard) for name in names]
         if not any(targets):
             self.voice.chat(f"skipped {names[0]}, which exists.")
@@ -115,7 +117,7 @@ class _Single:
         self._written(targets, format).tell(self.voice)
         return True
 
-    def _written(self, targets: list[Destination | None], format: table.Format) -> writing.Written:
+    def _written(self, targets: list[Destination | None], format: registry.Format) -> writing.Written:
         streams = targets == [Destination(STANDARD, STANDARD)]
         voice = Voice(quiet=True) if streams and is_terminal(sys.stdout) else self.voice
         with (
@@ -131,7 +133,7 @@ class _Single:
         written = self._written([self.guard.named(STANDARD)], format)
         if unasked and not is_terminal(sys.stderr):
             self.voice.note(f"wrote {format.label} to standard output. Use -o FILE for a file, or -o - to say so.")
-        if unasked or not table.is_text(format):
+        if unasked or not registry.is_text(format):
             self.voice.chat(written.summary)
         for note in written.notes:
             self.voice.note(note)
@@ -149,7 +151,7 @@ class _Single:
                 )
 
     def _show_working(self) -> bool:
-        from imgconv.views import result
+        from imgconv.views.terminal import result
 
         block = result.working(self.source, self.result, self.voice.screen().width)
         if block:
@@ -157,19 +159,19 @@ class _Single:
         return bool(block)
 
     def _show_preview(self) -> None:
-        from imgconv.views import result
+        from imgconv.views.terminal import result
 
         self.voice.show(result.preview(self.result, self.voice.screen(), self.saving.range))
 
     def _print_table(self) -> None:
-        from imgconv.views import result, terminal
+        from imgconv.views.terminal import result, styled
 
         target = self.placing.output or STANDARD
         if self.placing.dir:
             raise ImgconvError("a table is printed, not put in a folder. Use -f txt or -f csv with -d.")
         if target == STANDARD and is_terminal(sys.stdout) and self._show_working():
             return
-        block = terminal.flowed(result.tables(self.result), self.voice.screen().width)
+        block = styled.flowed(result.tables(self.result), self.voice.screen().width)
         destination = self.guard.named(target)
         if target == STANDARD:
             self.voice.show(block)

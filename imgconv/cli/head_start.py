@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from imgconv.errors import ImgconvError
+from imgconv.core.errors import ImgconvError
 
 if TYPE_CHECKING:
     from imgconv.image import Image
@@ -34,12 +34,12 @@ def begin(arguments: Sequence[str]) -> None:
         return
 
     from imgconv.compute.arrays import IN_MEMORY_BYTES
-    from imgconv.compute.crew import in_background
-    from imgconv.formats import table
+    from imgconv.compute.threads import in_background
+    from imgconv.formats import registry
     from imgconv.formats.source import Source
 
     with suppress(ImgconvError):  # the command will meet it again, in its turn
-        image = table.read(Source.from_path(paths[0]))
+        image = registry.read(Source.from_path(paths[0]))
         if (
             image.metadata.format in ("jpeg", "png")
             and len(image.frames) == 1

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from imgconv.cli import head_start
 from imgconv.cli.messages import is_terminal
-from imgconv.errors import ImgconvError, located
-from imgconv.formats import table
+from imgconv.core.errors import ImgconvError, located
+from imgconv.core.limits import MAX_PIXELS
+from imgconv.formats import registry
 from imgconv.formats.source import Source
 from imgconv.image import Image
-from imgconv.limits import MAX_PIXELS
 from imgconv.steps.channels import Gray
 from imgconv.steps.step import Step
 
@@ -37,7 +37,7 @@ class Reading(NamedTuple):
 
     def stored(self, path: str) -> Image:
         """Read a header, and refuse an image that is past the limit."""
-        return head_start.begun.pop(path, None) or table.read(_source(path), self.frames, self.max_pixels)
+        return head_start.begun.pop(path, None) or registry.read(_source(path), self.frames, self.max_pixels)
 
     def through(self, path: str, image: Image, steps: tuple[Step, ...] = ()) -> Image:
         """Plan the steps. Nothing is computed yet."""

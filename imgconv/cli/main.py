@@ -8,12 +8,12 @@ from contextlib import suppress
 from typing import NoReturn
 
 from imgconv.cli import head_start, messages
-from imgconv.errors import ImgconvError
+from imgconv.core.errors import ImgconvError
 
 
 def _die_of(number: int, _frame: object = None) -> NoReturn:
     """Clean up, then die of the signal itself: only that makes a shell loop stop."""
-    atomic = sys.modules.get("imgconv.formats.atomic")
+    atomic = sys.modules.get("imgconv.export.atomic")
     for path in list(getattr(atomic, "unfinished", ())):
         with suppress(OSError):
             os.unlink(path)

@@ -5,13 +5,13 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import IO, TYPE_CHECKING, Any
 
-from imgconv.words import printable
+from imgconv.core.words import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.text import Text
 
-    from imgconv.views.result import Screen
+    from imgconv.views.terminal.result import Screen
 
 on_signal: list[Callable[[], None]] = []  # what puts the terminal back in order
 
@@ -61,7 +61,7 @@ class Voice:
         )
 
     def screen(self) -> "Screen":
-        from imgconv.views.result import Screen
+        from imgconv.views.terminal.result import Screen
 
         console = self.console()
         width = console.width if is_terminal(sys.stdout) else 120

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from imgconv.cli import messages
-from imgconv.words import printable
+from imgconv.core.words import printable
 
 _PATIENCE = 0.7  # seconds
 

@@ -6,8 +6,8 @@ from typing import IO, Protocol
 
 import numpy as np
 
-from imgconv.errors import FileError
-from imgconv.layout import Array, DType
+from imgconv.core.errors import FileError
+from imgconv.core.layout import Array, DType
 
 IN_MEMORY_BYTES = 256 * 2**20
 

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 
 from imgconv.compute.arrays import planar
+from imgconv.compute.bounds import Values
 from imgconv.compute.overflow import without_overflow
-from imgconv.compute.values import Values
-from imgconv.layout import FLOAT64, WHITE, Array, DType
+from imgconv.core.layout import FLOAT64, WHITE, Array, DType
 
 STEEPEST = 12.92 * 2.3  # the greatest slope of the sRGB curve, times that of its inverse
 _LUMA = (299, 587, 114)  # Rec. 601, in thousandths so that gray stays exactly gray

@@ -7,13 +7,13 @@ import numpy as np
 
 from imgconv.compute import colour
 from imgconv.compute.arrays import copy_into, own, planar, planes
+from imgconv.compute.bounds import Values
 from imgconv.compute.correlate import Correlator, as_fractions
-from imgconv.compute.method import Problem
+from imgconv.compute.methods.method import Problem
 from imgconv.compute.overflow import magnitude, times, without_overflow
 from imgconv.compute.stage import Pull, Stage, gather
-from imgconv.compute.values import Values
-from imgconv.layout import FLOAT32, FLOAT64, Array, DType, Layout
-from imgconv.window import Box, Window
+from imgconv.core.layout import FLOAT32, FLOAT64, Array, DType, Layout
+from imgconv.core.window import Box, Window
 
 
 class Recipe(NamedTuple):

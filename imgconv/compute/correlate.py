@@ -7,13 +7,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from imgconv.compute.arrays import copy_into
-from imgconv.compute.banded import Banded, Separable
-from imgconv.compute.fourier import Fourier
-from imgconv.compute.method import Method, Problem
-from imgconv.compute.taps import Taps, Uniform
-from imgconv.compute.values import Values, all_whole
-from imgconv.layout import FLOAT32, FLOAT64, UINT8, Array
-from imgconv.window import Window
+from imgconv.compute.bounds import Values, all_whole
+from imgconv.compute.methods.banded import Banded, Separable
+from imgconv.compute.methods.fourier import Fourier
+from imgconv.compute.methods.method import Method, Problem
+from imgconv.compute.methods.taps import Taps, Uniform
+from imgconv.core.layout import FLOAT32, FLOAT64, UINT8, Array
+from imgconv.core.window import Window
 
 # How far a sum may be off, as a share of the sum of its own products' sizes.
 _TOLERANCE = {FLOAT32: 1e-7, FLOAT64: 1e-10}

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imgconv.compute.crew import in_order
 from imgconv.compute.stage import Pull
-from imgconv.errors import ImgconvError
-from imgconv.layout import Array
-from imgconv.window import Box, Window
+from imgconv.compute.threads import in_order
+from imgconv.core.errors import ImgconvError
+from imgconv.core.layout import Array
+from imgconv.core.window import Box, Window
 
 _TILE_VALUES = 2**18
 _MAX_PRODUCTS = 2e10  # past it, tiles spread evenly over the image stand for the rest

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from imgconv.compute.arrays import planar
+from imgconv.compute.bounds import Values, all_whole
 from imgconv.compute.correlate import Correlator, as_fractions
-from imgconv.compute.method import Problem
+from imgconv.compute.methods.method import Problem
+from imgconv.compute.methods.sliding import window_totals
 from imgconv.compute.overflow import unit_scale
-from imgconv.compute.sliding import window_totals
 from imgconv.compute.stage import Stage, WindowStage
-from imgconv.compute.values import Values, all_whole
-from imgconv.layout import FLOAT32, FLOAT64, Array
-from imgconv.window import Window
+from imgconv.core.layout import FLOAT32, FLOAT64, Array
+from imgconv.core.window import Window
 
 
 def _weights(template: Array, shares: Array, method: str) -> Array:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from imgconv.layout import Array
+from imgconv.core.layout import Array
 
 # Room for sums 2**64 times the largest number. A power of two scales a float without rounding it.
 _ROOM = 2.0**-64

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from imgconv.compute.arrays import packed, planar, planes
-from imgconv.compute.crew import in_order
-from imgconv.compute.median import median_of_full_windows, median_of_present
+from imgconv.compute.bounds import Values
+from imgconv.compute.methods.median import median_of_full_windows, median_of_present
+from imgconv.compute.methods.sliding import reduce_from_ends, slide_across, slide_down, sums_type, window_totals
 from imgconv.compute.overflow import without_overflow
-from imgconv.compute.sliding import reduce_from_ends, slide_across, slide_down, sums_type, window_totals
 from imgconv.compute.stage import Pull, Stage, gather, mapped
-from imgconv.compute.values import Values
-from imgconv.layout import Array, DType, Layout
-from imgconv.window import Axis, Box, Window
+from imgconv.compute.threads import in_order
+from imgconv.core.layout import Array, DType, Layout
+from imgconv.core.window import Axis, Box, Window
 
 CHUNK_VALUES = 2**20  # a window larger than this is reduced a few rows at a time
 

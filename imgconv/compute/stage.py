@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from imgconv.compute.arrays import copy_into
-from imgconv.compute.values import Values
-from imgconv.layout import Array, DType
-from imgconv.window import Axis, Box, Window
+from imgconv.compute.bounds import Values
+from imgconv.core.layout import Array, DType
+from imgconv.core.window import Axis, Box, Window
 
 Pull: TypeAlias = Callable[[Box], Array]
 

@@ -8,11 +8,11 @@ from typing import TypeVar
 import numpy as np
 
 from imgconv.compute.arrays import Pixels, allocate, copy_into, packed, read_only, round_up
-from imgconv.compute.crew import in_order, thread_count
+from imgconv.compute.bounds import Values
 from imgconv.compute.stage import Pull, Stage, mapped
-from imgconv.compute.values import Values
-from imgconv.layout import Array
-from imgconv.window import Box, receptive_field
+from imgconv.compute.threads import in_order, thread_count
+from imgconv.core.layout import Array
+from imgconv.core.window import Box, receptive_field
 
 R = TypeVar("R")
 

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from imgconv.errors import ImgconvError, located, quoted
-from imgconv.formats import gimp, text
+from imgconv.core.errors import ImgconvError, located, quoted
+from imgconv.core.kernel import Bank, Kernel
+from imgconv.core.parsers import Share
+from imgconv.core.words import exact, printable
 from imgconv.formats.source import Source
-from imgconv.kernel import Bank, Kernel
-from imgconv.options import Share
-from imgconv.words import exact, printable
+from imgconv.formats.text import gimp, reader
 
 
-def _refuse_bare_run(block: text.Block) -> None:
+def _refuse_bare_run(block: reader.Block) -> None:
     count = block.values.size
     if block.bare and count in (9, 25, 49):
         side = math.isqrt(count)
@@ -30,7 +30,7 @@ def _refuse_bare_run(block: text.Block) -> None:
 
 
 def from_text(words: str, name: str = "", inline: bool = False, vips: bool = False, layout: str = "oihw") -> Bank:
-    document = text.parse(words, inline, vips)
+    document = reader.parse(words, inline, vips)
     kernels: list[Kernel] = []
     for index, block in enumerate(document.blocks):
         _refuse_bare_run(block)
@@ -47,9 +47,9 @@ def from_file(path: str, part: str | None = None, layout: str = "oihw") -> Bank:
     source = Source.from_path(path)
     stem, suffix = os.path.splitext(os.path.basename(path))
     with located(path):
-        text.refuse_utf_16(source)
+        reader.refuse_utf_16(source)
         if b"\0" in source.head[:512] or source.head[:1] == b"\x80":
-            from imgconv.formats import tensors
+            from imgconv.formats.arrays import tensors
 
             if not tensors.holds_tensors(source):
                 raise ImgconvError(
@@ -58,7 +58,7 @@ def from_file(path: str, part: str | None = None, layout: str = "oihw") -> Bank:
             name, weights, bias = tensors.read(source, part, (2, 3, 4))
             bank = Bank.of(weights, bias, layout, stem)._replace(part=name)
         else:
-            words = text.decoded(source)
+            words = reader.decoded(source)
             if "(" in words and gimp.is_preset(words):
                 bank = Bank((gimp.read(words, part).replace(name=part or stem),), stem)
             elif part is not None:
@@ -76,7 +76,7 @@ def spelled_setting(value: str | bool | tuple[object, ...]) -> str:
 
 
 def _as_text(bank: Bank, separator: str) -> Iterator[str]:
-    from imgconv.formats.matrix import spelled
+    from imgconv.formats.text.matrix import spelled
 
     if bank.combine:
         yield f"combine: {bank.combine}\n"

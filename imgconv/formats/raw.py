@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from imgconv.compute.arrays import Pixels, allocate, copy_into
+from imgconv.core.layout import Array, DType
 from imgconv.formats.source import Source
-from imgconv.layout import Array, DType
 
 _PIECE_BYTES = 2**22
 

@@ -17,8 +17,8 @@ from typing import IO, Any
 import numpy as np
 
 from imgconv.compute import arrays
-from imgconv.errors import FileError, ImgconvError, located
-from imgconv.layout import UINT8, Array
+from imgconv.core.errors import FileError, ImgconvError, located
+from imgconv.core.layout import UINT8, Array
 
 HEAD_BYTES = 4096
 _PIECE_BYTES = 2**24

@@ -7,10 +7,10 @@ import numpy as np
 
 from imgconv.compute import colour
 from imgconv.compute.arrays import copy_into, packed, planes
+from imgconv.compute.bounds import Values
 from imgconv.compute.stage import ExactStage, Stage
-from imgconv.compute.values import Values
-from imgconv.errors import ImgconvError
-from imgconv.layout import FLOAT64, UINT8, UINT16, Array, DType, Layout, full_scale
+from imgconv.core.errors import ImgconvError
+from imgconv.core.layout import FLOAT64, UINT8, UINT16, Array, DType, Layout, full_scale
 from imgconv.steps.step import Step
 
 # Relative colorimetric with black point compensation. Versions of LittleCMS disagree on the perceptual intent.

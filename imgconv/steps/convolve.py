@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from imgconv.compute.bounds import Values
 from imgconv.compute.convolution import Convolution, Recipe
 from imgconv.compute.stage import Stage
-from imgconv.compute.values import Values
-from imgconv.errors import ImgconvError, quoted
-from imgconv.kernel import Bank, Kernel
-from imgconv.layout import DType, Layout, Map
-from imgconv.limits import MAX_KERNEL_SIDE, check_maps
-from imgconv.options import Share
+from imgconv.core.errors import ImgconvError, quoted
+from imgconv.core.kernel import Bank, Kernel
+from imgconv.core.layout import DType, Layout, Map
+from imgconv.core.limits import MAX_KERNEL_SIDE, check_maps
+from imgconv.core.parsers import Share
+from imgconv.core.window import Axis, Window
+from imgconv.core.words import counted
 from imgconv.steps.step import Step, resized, without_white
-from imgconv.window import Axis, Window
-from imgconv.words import counted
 
 
 class Convolve(Step):

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from imgconv.compute.bounds import Values
 from imgconv.compute.matching import scoring
 from imgconv.compute.stage import Stage
-from imgconv.compute.values import Values
-from imgconv.errors import ImgconvError
-from imgconv.layout import FLOAT32, Array, DType, Layout
+from imgconv.core.errors import ImgconvError
+from imgconv.core.layout import FLOAT32, Array, DType, Layout
+from imgconv.core.window import Axis, Window
 from imgconv.steps.step import Step
-from imgconv.window import Axis, Window
 
 
 class Match(Step):

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from imgconv.compute.bounds import Values
 from imgconv.compute.stage import Stage, WholeFrameStage, WindowStage
-from imgconv.compute.values import Values
-from imgconv.errors import ImgconvError
-from imgconv.layout import FLOAT64, Array, DType, Layout
+from imgconv.core.errors import ImgconvError
+from imgconv.core.layout import FLOAT64, Array, DType, Layout
+from imgconv.core.window import Window
 from imgconv.steps.channels import Flatten
 from imgconv.steps.step import Step, without_white
-from imgconv.window import Window
 
 
 class Dense(Step):

@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
+from imgconv.compute.bounds import Values, fits_float32
 from imgconv.compute.stage import Stage
 from imgconv.compute.strips import Program
-from imgconv.compute.values import Values, fits_float32
-from imgconv.errors import located
-from imgconv.layout import FLOAT32, FLOAT64, DType, Layout
+from imgconv.core.errors import located
+from imgconv.core.layout import FLOAT32, FLOAT64, DType, Layout
 from imgconv.steps.step import Step
 
 _FLOAT32_ERROR = 2**-21  # of one stage, as a share of the largest sum that it can meet: eight roundings' worth

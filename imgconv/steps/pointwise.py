@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from imgconv.compute.arrays import own
+from imgconv.compute.bounds import Values, stored
 from imgconv.compute.stage import ExactStage, Stage
-from imgconv.compute.values import Values, stored
-from imgconv.layout import FLOAT64, Array, DType, Layout
+from imgconv.core.layout import FLOAT64, Array, DType, Layout
+from imgconv.core.words import brief
 from imgconv.steps.step import Step, without_white
-from imgconv.words import brief
 
 
 def in_place(change: Callable[[Array], object], layout: Layout, values: Values, kind: type[Stage] = Stage) -> Stage:

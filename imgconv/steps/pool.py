@@ -1,12 +1,12 @@
 """The step behind `pool`."""
 
+from imgconv.compute.bounds import Values
 from imgconv.compute.pooling import Pooling
 from imgconv.compute.stage import Stage
-from imgconv.compute.values import Values
-from imgconv.errors import ImgconvError
-from imgconv.layout import DType, Layout
+from imgconv.core.errors import ImgconvError
+from imgconv.core.layout import DType, Layout
+from imgconv.core.window import Axis, Window
 from imgconv.steps.step import Step, resized
-from imgconv.window import Axis, Window
 
 
 class Pool(Step):

@@ -1,9 +1,9 @@
 """What every step answers to."""
 
+from imgconv.compute.bounds import Values
 from imgconv.compute.stage import Stage
-from imgconv.compute.values import Values
-from imgconv.layout import FLOAT32, FLOAT64, DType, Layout
-from imgconv.window import Window
+from imgconv.core.layout import FLOAT32, FLOAT64, DType, Layout
+from imgconv.core.window import Window
 
 
 class Step:

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from imgconv.compute.arrays import own, planes
+from imgconv.compute.bounds import Values, stored
 from imgconv.compute.stage import ExactStage, Stage
-from imgconv.compute.values import Values, stored
-from imgconv.layout import FLOAT64, WHITE, Array, DType, Layout, full_scale
+from imgconv.core.layout import FLOAT64, WHITE, Array, DType, Layout, full_scale
 from imgconv.steps.step import Step
 
 

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imgconv.explanation import Moment, Probe, Term
+from imgconv.analysis.explanation import Moment, Probe, Term
+from imgconv.core.window import Box
+from imgconv.core.words import brief, counted
 from imgconv.steps.network import Dense, Softmax
 from imgconv.steps.pointwise import Scale
 from imgconv.steps.pool import Pool
 from imgconv.views.grid import Grid, scale_of
-from imgconv.window import Box
-from imgconv.words import brief, counted
 
 
 class Scene(NamedTuple):

@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from imgconv.layout import Array
-from imgconv.words import brief
+from imgconv.core.layout import Array
+from imgconv.core.words import brief
 
 Colour: TypeAlias = tuple[int, int, int]
 

@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from imgconv.errors import ImgconvError
-from imgconv.explanation import Layer, Probe
-from imgconv.views import arithmetic, terminal
+from imgconv.analysis.explanation import Layer, Probe
+from imgconv.core.errors import ImgconvError
+from imgconv.core.window import Box
+from imgconv.views import arithmetic
 from imgconv.views.arithmetic import Scene
 from imgconv.views.grid import Grid, scale_of
-from imgconv.views.result import Screen
-from imgconv.views.terminal import Block, line
-from imgconv.window import Box
+from imgconv.views.terminal import styled
+from imgconv.views.terminal.result import Screen
+from imgconv.views.terminal.styled import Block, line
 
 MAX_SIDE = 36
 _SCENES_PER_STEP = 100
@@ -84,15 +85,13 @@ def scenes(probes: Sequence[Probe]) -> list[Scene]:
 
 
 def on_screen(scene: Scene, screen: Screen) -> Block:
-    tables = [terminal.table(grid, marks=not screen.colour) for grid in scene.grids]
-    return terminal.stacked(
-        [[line(scene.heading, "bold")], terminal.flowed(tables, screen.width), [line(scene.sentence)]]
-    )
+    tables = [styled.table(grid, marks=not screen.colour) for grid in scene.grids]
+    return styled.stacked([[line(scene.heading, "bold")], styled.flowed(tables, screen.width), [line(scene.sentence)]])
 
 
 def check_screen(walk: Sequence[Scene], screen: Screen) -> None:
     for scene in {scene.heading: scene for scene in walk}.values():
-        width = max(terminal.width_of(terminal.table(grid)) for grid in scene.grids)
+        width = max(styled.width_of(styled.table(grid)) for grid in scene.grids)
         height = len(on_screen(scene, screen._replace(width=max(width, screen.width)))) + 1
         if width > screen.width or height > screen.height:
             raise ImgconvError(

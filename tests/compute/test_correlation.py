@@ -7,11 +7,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage, signal
 
 import imgconv
-from imgconv import catalog
 from imgconv.compute import correlate
-from imgconv.compute.banded import Separable
-from imgconv.compute.crew import Crew, working
-from imgconv.compute.taps import Uniform
+from imgconv.compute.methods.banded import Separable
+from imgconv.compute.methods.taps import Uniform
+from imgconv.compute.threads import Crew, working
+from imgconv.language import catalog
 
 METHODS = pytest.mark.parametrize("method", correlate.METHODS[:-1], ids=lambda method: method.__name__)
 BORDERS = {"extend": "nearest", "zero": "constant", "wrap": "wrap", "mirror": "reflect", "reflect": "mirror"}
@@ -162,7 +162,7 @@ def test_banks_agree_with_their_kernels_one_by_one(engine, rng, method):
     "name", ["gaussian:2", "log:2", "dog:1:2", "unsharp:2", "gabor:3:angle=30", "disk:9", "motion:9:angle=20"]
 )
 def test_low_rank_kernels_lose_nothing_to_factoring(engine, rng, name):
-    image, (kernel,) = noise(rng, (70, 60), "uint16"), imgconv.catalog.find(name).kernels
+    image, (kernel,) = noise(rng, (70, 60), "uint16"), catalog.find(name).kernels
     engine(Separable)
     expected = ndimage.correlate(image.astype(float), kernel.weights, mode="nearest") / kernel.divisor
     assert_allclose(imgconv.apply(image, name), expected, rtol=0, atol=1e-8)

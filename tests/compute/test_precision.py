@@ -15,9 +15,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 import imgconv
-from imgconv import catalog
 from imgconv.compute import correlate
-from imgconv.compute.fourier import Fourier
+from imgconv.compute.methods.fourier import Fourier
+from imgconv.language import catalog
 
 METHODS = pytest.mark.parametrize("method", correlate.METHODS, ids=lambda method: method.__name__)
 STATED_ERROR = {"float32": 1e-5, "float64": 1e-9}

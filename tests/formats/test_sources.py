@@ -18,7 +18,7 @@ import imgconv
 from imgconv import ImgconvError
 from imgconv.cli import main
 from imgconv.compute import arrays
-from imgconv.formats import table
+from imgconv.formats import registry
 
 PHOTO = by_pillow(SAMPLES / "photo.jpg")
 WRITERS = {
@@ -81,8 +81,8 @@ def test_a_batch_goes_on_past_a_large_file_that_shrinks(here, little_memory, mon
 
     for name in ("bad", "good"):
         imgconv.save(PHOTO, f"{name}.{suffix}")
-    read = table.read
-    monkeypatch.setattr(table, "read", read_then_cut)
+    read = registry.read
+    monkeypatch.setattr(registry, "read", read_then_cut)
     status = main.run(["pool", f"bad.{suffix}", f"good.{suffix}", "-d", "out"])
     if suffix == "jpg":  # its codec needs all the bytes at once, so we had a copy by then
         assert (status, sorted(os.listdir("out"))) == (0, ["bad.jpg", "good.jpg"])
@@ -122,7 +122,7 @@ def ours(pixels, format="png"):
 )
 @pytest.mark.parametrize("strip_bytes", [30, 2**21])
 def test_no_flipped_bit_in_a_png_gives_wrong_pixels(monkeypatch, make, strip_bytes):
-    monkeypatch.setattr("imgconv.formats.png._STRIP_BYTES", strip_bytes)
+    monkeypatch.setattr("imgconv.formats.pictures.png._STRIP_BYTES", strip_bytes)
     data = make()
     for place in range(8, len(data) - 12):  # all but the signature and the end marker, which say nothing of pixels
         for bit in (place % 8, 5):

@@ -6,7 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage, special
 
 import imgconv
-from imgconv import ImgconvError, Kernel, catalog
+from imgconv import ImgconvError, Kernel
+from imgconv.language import catalog
 
 STEP = np.array([[0, 0, 0, 255, 255, 255]], np.uint8)
 

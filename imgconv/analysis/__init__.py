@@ -1,0 +1,1 @@
+"""What `explain`, `match` and `learn` work out."""

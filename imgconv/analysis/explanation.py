@@ -1,0 +1,203 @@
+"""What each step of a chain does to sizes, and the numbers behind one output cell.
+
+Sizes come from the plan and values from the engine; views only draw what is here.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from imgconv.compute.convolution import Recipe
+from imgconv.compute.stage import Pull, gather
+from imgconv.core.errors import ImgconvError
+from imgconv.core.layout import Array, Layout
+from imgconv.core.window import Axis, Box, Window, receptive_field
+from imgconv.image import Frame
+from imgconv.steps import plan
+from imgconv.steps.convolve import Convolve
+from imgconv.steps.network import Dense, Softmax
+from imgconv.steps.pool import Pool
+from imgconv.steps.step import Step
+
+
+class Layer(NamedTuple):
+    step: Step
+    before: Layout
+    after: Layout
+    window: Window  # of one cell, for a step that looks at one pixel at a time
+    field: tuple[int, int]  # the input's width and height that one output sees
+
+    @property
+    def slides(self) -> bool:
+        return isinstance(self.step, Convolve | Pool)
+
+    @property
+    def mixes_channels(self) -> bool:
+        """Whether an output channel draws on several input channels."""
+        if isinstance(self.step, Convolve):
+            return self.step.bank.sums_channels
+        return isinstance(self.step, Dense | Softmax) or self.after.channels != self.before.channels
+
+    @property
+    def formulas(self) -> list[str]:
+        """The arithmetic of the width, and of the height if that differs."""
+        across, down = self.window.x.formula(), self.window.y.formula()
+        if not self.slides:
+            return []
+        return [across] if across == down else [f"width {across}", f"height {down}"]
+
+    @property
+    def kept(self) -> float | None:
+        """The share of its values that pooling hands on."""
+        cells = self.after.height * self.after.width / (self.before.height * self.before.width)
+        return cells if isinstance(self.step, Pool) else None
+
+
+def layers(source: Layout, steps: tuple[Step, ...]) -> list[Layer]:
+    chain, found = plan.layouts(source, steps), []
+    windows: list[Window] = []
+    for step, before, after in zip(steps, chain, chain[1:]):
+        windows.append(step.window(before) or Window(Axis(before.height), Axis(before.width)))
+        field = (receptive_field(window.x for window in windows), receptive_field(window.y for window in windows))
+        found.append(Layer(step, before, after, windows[-1], field))
+    return found
+
+
+class Term(NamedTuple):
+    """The part that one input channel, and one kernel if there is any, has in an output value."""
+
+    channel: int
+    inputs: Array  # the cells of the window
+    weights: Array | None = None
+    kernel: int = 0
+
+    @property
+    def products(self) -> Array:
+        return self.inputs if self.weights is None else self.inputs * self.weights + 0
+
+
+class Moment(NamedTuple):
+    """One output cell of one layer."""
+
+    x: int
+    y: int
+    channel: int
+    values: Array  # of every channel
+    terms: list[Term]
+    rows: Array  # where the window's cells lie in the input; outside it, they are padding
+    columns: Array
+    lead: tuple[int, int, int] | None  # x, y and channel of the input that won, or gave the most
+
+
+class Probe:
+    """Looks into one layer, given the frames before and after it."""
+
+    def __init__(self, layer: Layer, before: Frame, after: Frame) -> None:
+        self.layer, self.before, self.after = layer, before, after
+
+    @cached_property
+    def input(self) -> Pull:
+        return self.before.puller()
+
+    @cached_property
+    def output(self) -> Pull:
+        return self.after.puller()
+
+    @cached_property
+    def recipe(self) -> Recipe | None:
+        return self.layer.step.recipe(self.layer.before) if isinstance(self.layer.step, Convolve) else None
+
+    def padded(self, box: Box) -> Array:
+        """Return any box of the input, with the padding that the step sees. Pooling sees none: that is NaN."""
+        y, x = (Axis(axis.length, border=axis.border) for axis in self.layer.window)
+        cells = gather(self.input, Window(y, x), box).astype(float)
+        if isinstance(self.layer.step, Pool):
+            cells[~self.real(np.arange(box.top, box.bottom), np.arange(box.left, box.right))] = np.nan
+        return cells
+
+    def real(self, rows: Array, columns: Array) -> Array:
+        before = self.layer.before
+        return np.outer((rows >= 0) & (rows < before.height), (columns >= 0) & (columns < before.width))
+
+    def moment(self, x: int, y: int, channel: int | None = None) -> Moment:
+        """Gather the numbers behind a cell; of its largest channel, unless one is given."""
+        window, step = self.layer.window, self.layer.step
+        values = self.output(Box.cell(x, y))[0, 0]
+        if channel is None:
+            colours = values[: len(values) - self.layer.after.alpha]
+            channel = int(np.nan_to_num(colours.astype(float), nan=-np.inf).argmax())
+        span = window.span(Box.cell(x, y))
+        if not isinstance(step, Convolve) and span.height * span.width > 1024:
+            span = window.source(Box.cell(x, y))  # a pooling window may reach far past the image
+        rows, columns = (
+            np.arange(span.top, span.bottom, window.y.dilation),
+            np.arange(span.left, span.right, window.x.dilation),
+        )
+        cells = self.padded(span)[:: window.y.dilation, :: window.x.dilation]
+        terms = self._terms(cells, channel)
+        return Moment(x, y, channel, values, terms, rows, columns, self._lead(terms, rows, columns, values[channel]))
+
+    def _terms(self, cells: Array, channel: int) -> list[Term]:
+        step, recipe, inputs = self.layer.step, self.recipe, cells.shape[2]
+        if isinstance(step, Dense):
+            weights = step.weights[channel].reshape(-1, *cells.shape[:2])
+            return [Term(index, cells[:, :, index], plane) for index, plane in enumerate(weights)]
+        if recipe is None:
+            mixes = self.layer.after.channels != inputs
+            return [Term(index, cells[:, :, index]) for index in (range(inputs) if mixes else [channel])]
+        own = channel if recipe.summed else channel // inputs
+        return [
+            Term(index, cells[:, :, index], plane, kernel)
+            for kernel in (range(len(recipe.weights)) if recipe.combine else [own])
+            for index, plane in enumerate(recipe.weights[kernel], 0 if recipe.summed else channel % inputs)
+        ]
+
+    def _lead(self, terms: list[Term], rows: Array, columns: Array, value: float) -> tuple[int, int, int] | None:
+        window, step = self.layer.window, self.layer.step
+        products = np.array([term.products for term in terms])
+        if isinstance(step, Pool) and step.mode in ("max", "min", "median"):
+            merit = -np.abs(products - value)
+        else:
+            merit = products if value > 0 else np.abs(products)
+        merit = np.nan_to_num(merit, nan=np.inf if np.isnan(value) else -np.inf)
+        if window.y.border == "zero":
+            merit[:, ~self.real(rows, columns)] = -np.inf
+        term, row, column = np.unravel_index(merit.argmax(), merit.shape)
+        if merit[term, row, column] == -np.inf:
+            return None
+        return int(window.x.pixel(columns)[column]), int(window.y.pixel(rows)[row]), terms[term].channel
+
+
+def probes(frame: Frame, steps: tuple[Step, ...], settle: bool = False) -> list[Probe]:
+    """Make a probe of each layer. With `settle`, every layer is computed whole, once."""
+    frames = [frame.settled() if settle else frame.decoded()]
+    for step in steps:
+        after = frames[-1].then(step)
+        frames.append(after.settled() if settle else after)
+    return [Probe(*parts) for parts in zip(layers(frame.layout, steps), frames, frames[1:])]
+
+
+def source_region(chain: Sequence[Layer], x: int, y: int) -> Box:
+    """Return the part of the input on which an output cell depends."""
+    last = chain[-1].after
+    if x >= last.width or y >= last.height:
+        raise ImgconvError(
+            f"--at {x},{y} is outside the {last.size} result. The last cell is {last.width - 1},{last.height - 1}."
+        )
+    box = Box.cell(x, y)
+    for layer in reversed(chain):
+        box = layer.window.source(box)
+    return box if box.height > 0 and box.width > 0 else Box(0, 0, 0, 0)
+
+
+def trace(chain: Sequence[Probe], x: int, y: int, channel: int | None = None) -> list[tuple[Probe, Moment]]:
+    """Follow a cell back through the chain, each time to the input that won or gave the most."""
+    found = []
+    for probe in reversed(chain):
+        found.append((probe, moment := probe.moment(x, y, channel)))
+        if moment.lead is None:
+            break
+        x, y, channel = moment.lead
+    return found

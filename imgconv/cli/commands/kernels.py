@@ -1,0 +1,106 @@
+"""imgconv kernels"""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+from imgconv.cli import command
+from imgconv.cli.command import Argument, Command
+from imgconv.cli.messages import Voice, is_terminal
+from imgconv.core.errors import ImgconvError
+from imgconv.core.words import brief, counted
+from imgconv.language import options
+
+if TYPE_CHECKING:
+    from imgconv.core.kernel import Bank
+
+
+def _summary(path: str) -> str:
+    """Return the comment that a kernel file starts with."""
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            first = file.readline(200)
+    except OSError:
+        return path
+    return first.lstrip("# ").strip() if first.startswith("#") else path
+
+
+def _list(voice: Voice) -> None:
+    from imgconv.language import catalog, families
+    from imgconv.views.terminal import styled
+
+    def named(files: dict[str, str]) -> list[tuple[str, str]]:
+        return [(name, _summary(path)) for name, path in sorted(files.items())]
+
+    own = {name: path for name, path in catalog.users_own().items() if name not in catalog.built_in()}
+    made = [(family.example, family.summary) for family in families.FAMILIES.values()]
+    groups = {"Named": named(catalog.built_in()), "Families": made, "Yours": named(own)}
+    voice.show(styled.stacked(styled.columns([(title, ""), *rows]) for title, rows in groups.items() if rows))
+
+
+def _print(bank: "Bank", voice: Voice) -> None:
+    from imgconv.formats.kernel_files import spelled_setting
+    from imgconv.image import Frame, Image
+    from imgconv.views.terminal import result, styled
+
+    screen, blocks = voice.screen(), []
+    for kernel in bank.kernels[: result.MAX_TILES if not bank.sums_channels else 4]:
+        title = f"{kernel.name or 'kernel'} {kernel.size}, sum {brief(kernel.total)}"
+        tables = result.kernel_tables(kernel, title) if kernel.weights.size <= 1024 else []
+        if not tables or styled.width_of(tables[0]) > screen.width:
+            plane = kernel.weights.reshape(-1, kernel.weights.shape[-1], 1)
+            tables = [[styled.line(title, "bold"), *result.preview(Image([Frame.of(plane)]), screen)]]
+        blocks.append(tables)
+    notes = [f"merged by {bank.combine}"] * bool(bank.combine)
+    notes += [f"{name}: {spelled_setting(value)}" for name, value in bank.kernels[0].settings]
+    if len(blocks) < len(bank.kernels):
+        notes.append(f"{counted(len(bank.kernels), 'kernel')} in all; -o sheet.png draws them.")
+    flowed = styled.flowed([table for tables in blocks for table in tables], screen.width)
+    voice.show([*flowed, *(styled.line(note, "dim") for note in notes)])
+
+
+def run(given: dict[str, Any]) -> int:
+    voice = Voice(**command.valid(command.VOICE, given))
+    if "kernel" not in given:
+        if "output" in given:
+            raise ImgconvError("-o needs a kernel to write. Name one, as in: imgconv kernels sharpen -o sharpen.txt")
+        _list(voice)
+        return 0
+
+    from imgconv.cli.inputs import STANDARD
+    from imgconv.cli.output import writing
+    from imgconv.cli.output.guard import Guard
+    from imgconv.export.fitting import Saving
+    from imgconv.formats import registry
+    from imgconv.image import Image
+    from imgconv.language import catalog
+
+    bank = catalog.find(given["kernel"], **command.valid((options.LAYOUT,), given))
+    target, guard = given.get("output", STANDARD), Guard(bank.files)
+    format = registry.BY_SUFFIX.get(registry.suffix_of(target))
+    if format and not format.has("numbers"):
+        from imgconv.views.figures import sheet
+
+        written = writing.write_named(Image([sheet.of_kernels(bank)]), target, Saving(), guard)
+        voice.chat(written.summary.partition(":")[0] + f": {counted(len(bank.kernels), 'kernel')}")
+    elif "output" not in given and (is_terminal(sys.stdout) or voice.color == "always"):
+        _print(bank, voice)
+    else:
+        writing.write_kernels(bank, target, guard)
+    return 0
+
+
+COMMAND = Command(
+    "List the named kernels, or print one as it was understood. On a pipe it is printed as a kernel file.",
+    """
+imgconv kernels
+imgconv kernels gaussian:1
+imgconv kernels spreadsheet.csv -o clean.txt
+imgconv kernels 'model.safetensors#conv1.weight' -o filters.png
+""",
+    (Argument("kernel", "A name, a family, numbers or a file.", "?", command.complete_kernel),),
+    {
+        "Input": (options.LAYOUT,),
+        "Output": (command.OUTPUT._replace(help="Write a kernel file, or a picture of the weights."), *command.VOICE),
+    },
+    run,
+)

@@ -1,0 +1,1 @@
+"""Where results go, under which names and in which formats."""

@@ -1,0 +1,1 @@
+"""The ways to compute a correlation or to reduce windows. Each works on padded tiles."""

@@ -1,0 +1,87 @@
+"""What the ways of computing a cross-correlation have in common."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from imgconv.compute.bounds import Values, all_whole
+from imgconv.core.layout import FLOAT64, Array, DType
+from imgconv.core.window import Window
+
+
+class Problem(NamedTuple):
+    """Weights `(n, inputs, height, width)` to slide over tiles of `channels` channels.
+
+    If `summed`, each of the n kernels has weights for every channel and gives one map. Otherwise `inputs` is 1 and
+    the result has n times the channels, kernel by kernel.
+    """
+
+    weights: Array
+    summed: bool
+    window: Window
+    channels: int
+    source: Values
+    floats: DType
+
+    @property
+    def whole_weights(self) -> bool:
+        return all_whole(self.weights)
+
+    @property
+    def gain(self) -> float:
+        """The most by which a sum can exceed the largest value in its window."""
+        return float(np.abs(self.weights).sum(axis=(1, 2, 3)).max())
+
+    @property
+    def needs_local_error(self) -> bool:
+        """Whether each sum must be right relative to its own window. For pixels in float32, white is the measure."""
+        return self.floats == FLOAT64 or self.source.peak >= 2**24
+
+    @property
+    def out_channels(self) -> int:
+        return len(self.weights) * (1 if self.summed else self.channels)
+
+    @property
+    def work(self) -> int:
+        """The number of values in a frame's result."""
+        return self.window.y.outputs * self.window.x.outputs * self.out_channels
+
+    def sums(self) -> Values:
+        """Bound the sums, partial ones included, and give them a float type that holds them."""
+        source = self.source.including(0)
+        if not source.bounded:
+            return Values(source.float_type(self.floats))
+        if source.peak * self.gain > 1e300:
+            return Values(FLOAT64)
+        plus = self.weights.clip(0, None).sum(axis=(1, 2, 3))
+        minus = self.weights.clip(None, 0).sum(axis=(1, 2, 3))
+        low, high = (plus * source.low + minus * source.high).min(), (plus * source.high + minus * source.low).max()
+        sums = Values(self.floats, float(low), float(high), source.whole and self.whole_weights)
+        return sums._replace(dtype=np.promote_types(sums.float_type(self.floats), source.float_type(self.floats)))
+
+
+class Method:
+    """One way to solve a problem. Making one is cheap: it prepares its tables when it is first called."""
+
+    cost = float("inf")  # nanoseconds per output value, as measured by benchmarks/methods.py
+    values: Values
+    reads: DType | None = None  # the type to which it would convert a tile first
+    footprint = 1  # how many times the usual memory it goes through for a tile
+    unit = (1, 1)
+    spreads_nan = True  # past the windows that give it a weight
+    spreads_error = False  # whether one huge value blurs the digits of sums that give it little or no weight
+
+    def __init__(self, problem: Problem, sums: Values) -> None:
+        self.problem, self.values = problem, sums
+
+    def __call__(self, tile: Array) -> Array:
+        """Turn a padded tile into the sums of the windows that fit it."""
+        raise NotImplementedError
+
+    def noise(self, tile: Array, peak: float) -> float:
+        """Bound the error in float64 of every sum of a tile, for a method that spreads it."""
+        raise NotImplementedError
+
+    def overhead(self, calls: float) -> float:
+        """Spread the time of so many NumPy calls per tile over the tile's values."""
+        return calls * 700 / min(self.problem.work, 250_000)

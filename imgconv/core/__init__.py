@@ -1,0 +1,1 @@
+"""The ground floor: sizes and windows, kernels, errors, limits, and how numbers are spelled."""

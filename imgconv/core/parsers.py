@@ -1,0 +1,98 @@
+"""Parsers of the values that options and kernel files take.
+
+Each takes what a user typed or a Python value. This module loads no NumPy, since `--help` reads it.
+"""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from imgconv.core.errors import ImgconvError, quoted
+from imgconv.core.words import TYPOGRAPHY, canonical, exact, parse_number
+
+NEGATIVE = re.compile(r"-\.?\d")  # an argument that starts like this is a value, never an option
+
+
+class Share(NamedTuple):
+    """A share of white."""
+
+    fraction: float
+
+    def __repr__(self) -> str:
+        return f"{exact(round(self.fraction * 100, 12))}%"
+
+
+def parse_finite(value: Any) -> float:
+    if isinstance(value, str):
+        number = parse_number(value.translate(TYPOGRAPHY).replace(",", "."))
+    else:
+        number = float(value) if hasattr(value, "__float__") and not getattr(value, "ndim", 0) else None
+    if number is None or not math.isfinite(number):
+        raise ImgconvError(f"{quoted(value)} is not a number. Write one like 2, -0.5 or 1/9.")
+    return number
+
+
+def parse_divisor(value: Any) -> float:
+    divisor = parse_finite(value)
+    if not divisor:
+        raise ImgconvError("the divisor is 0, and nothing can be divided by 0. Use 1 to leave the sums as they are.")
+    return divisor
+
+
+def parse_offset(value: Any) -> float | Share:
+    if isinstance(value, str) and value.strip().endswith("%"):
+        return Share(parse_finite(value.strip()[:-1]) / 100)
+    return value if isinstance(value, Share) else parse_finite(value)
+
+
+def whole(least: int, most: float = 2**31) -> Callable[[Any], int]:
+    """Make a parser of whole numbers in a range."""
+
+    def parse(value: Any) -> int:
+        number = parse_number(str(value))
+        if number is None or not number.is_integer() or not least <= number <= most:
+            bounded = most < 2**31 or (number or 0) > most
+            wanted = f"from {least} to {most:.0f}" if bounded else f"of {least} or more"
+            raise ImgconvError(f"{quoted(value)} is not a whole number {wanted}.")
+        return int(number)
+
+    return parse
+
+
+def _parts(value: Any, separators: str) -> list[Any]:
+    return list(value) if isinstance(value, tuple | list) else re.split(separators, str(value))
+
+
+def size(least: int) -> Callable[[Any], tuple[int, int]]:
+    """Make a parser of `N` or `WIDTHxHEIGHT`, which gives `(width, height)`."""
+
+    def parse(value: Any) -> tuple[int, int]:
+        parts = _parts(value, "[xX×]")
+        if len(parts) not in (1, 2) or any(parse_number(str(part)) is None for part in parts):
+            raise ImgconvError(f"{quoted(value)} is not a size. Write N or WIDTHxHEIGHT, such as 2 or 3x2.")
+        return whole(least)(parts[0]), whole(least)(parts[-1])
+
+    return parse
+
+
+def parse_shape(value: Any) -> tuple[int, ...]:
+    """Read `WIDTHxHEIGHTxCHANNELS`, or a size."""
+    parts = _parts(value, "[xX×]")
+    return (*size(1)(parts[:2]), whole(1, 65535)(parts[2])) if len(parts) == 3 else size(1)(value)
+
+
+def parse_position(value: Any) -> tuple[int, int]:
+    parts = _parts(value, ",")
+    if len(parts) != 2:
+        raise ImgconvError(f"{quoted(value)} is not a position. Write X,Y, counted from 0 at the top left.")
+    return whole(0)(parts[0]), whole(0)(parts[1])
+
+
+def parse_channels(value: Any) -> tuple[str, ...]:
+    """Read `rg`, `red,green` or `0,1`. Which channels those are depends on the image."""
+    parts = [canonical(str(part)) for part in _parts(value, r"[,\s]+") if part != ""]
+    names = tuple(name for part in parts for name in (part if re.fullmatch("[rgbacmyk]+", part) else [part]))
+    if not names:
+        raise ImgconvError("no channel is named. Write letters such as rg, or numbers such as 0,1.")
+    return names

@@ -1,0 +1,1 @@
+"""Arrays and trained weights in binary files."""

@@ -1,0 +1,195 @@
+"""The formats that Pillow reads right, and the bridge between its images and ours."""
+
+import re
+import struct
+from functools import partial
+from typing import IO, Any
+
+import numpy as np
+from PIL import Image as Pillow
+
+from imgconv.core.errors import FileError
+from imgconv.core.layout import UINT8, Array, Layout
+from imgconv.formats.metadata import exif
+from imgconv.formats.pictures.depth import with_channels, without_lone_channel
+from imgconv.formats.registry import BY_NAME, Encoding, Format, Request
+from imgconv.formats.source import Source
+from imgconv.image import Frame, Image, Metadata
+
+# Pillow hands these to other programs, or only recognises them.
+_NOT_PICTURES = {"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"}
+_ANIMATED = {"AVIF", "DCX", "FLI", "GIF", "WEBP"}  # in the others, further frames are layers or other views
+_DEEP_MODES = {"I": "int32", "F": "float32", "I;16": "uint16", "I;16L": "uint16", "I;16B": "uint16", "I;16N": "uint16"}
+
+
+def open_picture(source: Source) -> Any:
+    """Open a file as `PIL.Image.open` does, but without Pillow's own limit on pixels, which only a global lifts."""
+    head = source.head[:16]
+    for load_plugins in (Pillow.preinit, Pillow.init):
+        load_plugins()
+        for name in Pillow.ID:
+            factory, accepts = Pillow.OPEN[name]
+            try:
+                if name not in _NOT_PICTURES and (not accepts or accepts(head) is True):
+                    return factory(source.stream(), "")
+            except (SyntaxError, IndexError, TypeError, struct.error):
+                continue
+    raise FileError("it is no picture that imgconv knows, or is cut short; nor is it a .npy array or UTF-8 text.")
+
+
+def layout_of(picture: Any, animated: bool = False) -> Layout:
+    shape = (picture.height, picture.width)
+    if picture.mode in _DEEP_MODES:
+        return Layout.of((*shape, 1), _DEEP_MODES[picture.mode])
+    if picture.mode == "CMYK":
+        return Layout.of((*shape, 4), UINT8, "cmyk")
+    # A GIF's later frames may bring colours of their own.
+    gray = picture.mode in ("1", "L", "LA", "La") and not (animated and picture.format == "GIF")
+    alpha = picture.has_transparency_data
+    return Layout.of((*shape, (1 if gray else 3) + alpha), UINT8, alpha=alpha)
+
+
+def _mode(layout: Layout) -> str:
+    return {"gray": "L", "rgb": "RGB", "cmyk": "CMYK"}[layout.model] + "A" * layout.alpha
+
+
+def pixels_of(picture: Any, layout: Layout) -> Array:
+    picture.load()
+    if picture.size != (layout.width, layout.height):
+        raise ValueError("its frames differ in size")
+    if layout.dtype == UINT8 and picture.mode != _mode(layout):
+        picture = picture.convert(_mode(layout))
+    return with_channels(np.asarray(picture))
+
+
+def metadata_of(picture: Any) -> Metadata:
+    info = picture.info
+    xmp, dpi, loop = info.get("xmp"), info.get("dpi"), info.get("loop")
+    name = (picture.format or "").lower()
+    return Metadata(
+        name if name in BY_NAME else "picture",
+        icc=info.get("icc_profile") or None,
+        exif=info.get("exif"),
+        xmp=xmp.encode() if isinstance(xmp, str) else xmp,
+        dpi=(float(dpi[0]), float(dpi[1])) if dpi and min(dpi) > 0 else None,
+        loop=loop if name == "gif" else None if loop == 1 else loop or 0,
+    )
+
+
+def frames_of(picture: Any, request: Request) -> list[Frame]:
+    count = getattr(picture, "n_frames", 1) if picture.format in _ANIMATED else 1
+    layout = layout_of(picture, animated=count > 1)
+    request.admit(layout.pixel_count * count, count)
+    if count == 1:
+        return [Frame.lazy(layout, partial(pixels_of, picture, layout))]
+
+    def decode(index: int) -> Array:
+        picture.seek(index)
+        return pixels_of(picture, layout)
+
+    def delay(index: int) -> float:
+        if index not in delays:
+            picture.seek(index)
+            picture.load()
+            delays[index] = picture.info.get("duration", 0)
+        return delays[index]
+
+    def remembered(index: int) -> Array:
+        delay(index)  # seeking back for it later would decode from the start
+        return decode(index)
+
+    delays: dict[int, float] = {}
+    return [Frame.lazy(layout, partial(remembered, index), partial(delay, index)) for index in range(count)]
+
+
+def _check_icon(source: Source) -> None:
+    """Check each size in an ICO file: that it is all there, and its checksums if it is a PNG."""
+    from imgconv.formats.pictures import png_chunks
+
+    entries = source.part(6, 6 + 16 * int.from_bytes(source.head[4:6], "little"))
+    for size, start in struct.iter_unpack("<8xII", entries):
+        source.require(start + size)
+        if source.part(start, start + 8) == png_chunks.SIGNATURE:
+            png_chunks.check_pixels(png_chunks.chunks(Source(source.name, bytes(source.part(start, start + size)))))
+
+
+def read(source: Source, request: Request) -> Image:
+    head = source.head
+    if request.format.name == "webp":
+        source.require(8 + int.from_bytes(head[4:8], "little"))
+    if request.format.name == "gif" and b"\0;" not in bytes(source.part(max(source.size - 4096, 0), source.size)):
+        raise EOFError("it has no end marker")
+    if head[:4] == b"\0\0\1\0":
+        _check_icon(source)
+    picture = open_picture(source)
+    if picture.format == "SGI" and head[3] == 2:
+        raise FileError("16-bit SGI would be cut to 8 bits. Convert it to PNG or TIFF first.")
+    if picture.mode == "LAB":
+        raise FileError("its colours are stored as Lab, which imgconv does not read. Save it as RGB.")
+    metadata = metadata_of(picture)
+    if picture.format == "WEBP":
+        metadata = metadata._replace(lossless=not re.search(rb"VP8 .{7}\x9d\x01\x2a", source.data, re.DOTALL))
+    return exif.upright(frames_of(picture, request), metadata)
+
+
+def to_pillow(frame: Frame) -> Any:
+    """Make a Pillow image of a frame whose type and channels Pillow has a mode for."""
+    pixels, layout = frame.pixels(), frame.layout
+    if layout.dtype == UINT8:
+        return Pillow.frombytes(_mode(layout), (layout.width, layout.height), pixels.data)
+    return Pillow.fromarray(without_lone_channel(pixels))
+
+
+def info_of(metadata: Metadata) -> dict[str, Any]:
+    """Spell metadata as Pillow's `info` and `save` do."""
+    prefixed = metadata.exif and b"Exif\0\0" + metadata.exif
+    info = {"icc_profile": metadata.icc, "exif": prefixed, "xmp": metadata.xmp, "dpi": metadata.dpi}
+    return {name: value for name, value in info.items() if value}
+
+
+def _paletted(picture: Any) -> Any:
+    """Reduce to a palette that is exact up to 255 colours, with one more entry for what is mostly transparent."""
+    if "A" not in picture.mode:
+        return picture if picture.mode == "L" else picture.quantize(256, _quantizer(picture))
+    hidden = picture.getchannel("A").point(lambda alpha: 255 * (alpha < 128))
+    colours = picture.convert("RGB")
+    colours.paste(0, mask=hidden)
+    result = colours.quantize(255, _quantizer(colours))
+    result.putpalette(result.getpalette() + [0] * (768 - len(result.getpalette())))
+    result.paste(255, mask=hidden)
+    result.info["transparency"] = 255
+    return result
+
+
+def _quantizer(picture: Any) -> Pillow.Quantize:
+    # Median cut keeps every colour of a picture that has few; the octree is twenty times faster on the rest.
+    return Pillow.Quantize.MEDIANCUT if picture.getcolors(256) else Pillow.Quantize.FASTOCTREE
+
+
+def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding, **options: Any) -> None:
+    import io
+
+    layout, metadata = image.layout, image.metadata
+    if format.name == "bmp" and layout.alpha:  # Pillow's header would not say that the fourth byte is alpha
+        import imagecodecs
+
+        out.write(imagecodecs.bmp_encode(np.asarray(to_pillow(image.frames[0]).convert("RGBA"))))
+        return
+    pictures = [to_pillow(frame) for frame in image.frames]
+    options |= info_of(metadata)
+    if format.name == "gif":
+        pictures = [_paletted(picture) for picture in pictures]
+        options |= {"disposal": 2 if layout.alpha else 0, "optimize": False}
+    elif format.name == "webp":
+        lossless = encoding.without_loss(image, "webp")
+        options |= {"lossless": lossless, "quality": 50 if lossless else encoding.lossy_quality, "exact": lossless}
+    elif format.name == "ico":
+        options["sizes"] = [pictures[0].size]
+    if len(pictures) > 1:
+        delays = [round(frame.milliseconds) for frame in image.frames]
+        options |= {"save_all": True, "append_images": pictures[1:], "duration": delays}
+        if metadata.loop is not None or format.name != "gif":
+            options["loop"] = 1 if metadata.loop is None else metadata.loop
+    encoded = io.BytesIO()  # some encoders seek
+    pictures[0].save(encoded, format.label, **options)
+    out.write(encoded.getbuffer())

@@ -1,0 +1,146 @@
+"""Reading PNG and APNG."""
+
+import struct
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from imgconv.compute.arrays import allocate
+from imgconv.compute.threads import in_background
+from imgconv.core.layout import UINT8, UINT16, Array, Layout
+from imgconv.formats.metadata import exif
+from imgconv.formats.pictures.depth import without_lone_channel
+from imgconv.formats.pictures.png_chunks import (
+    SIGNATURE,
+    Chunk,
+    check_pixels,
+    chunk,
+    chunks,
+    inflated,
+    read_metadata,
+    uncompressed,
+)
+from imgconv.formats.pictures.png_writer import write
+from imgconv.formats.pictures.quiet import codec_log
+from imgconv.formats.registry import Request
+from imgconv.formats.source import Source
+from imgconv.image import Frame, Image
+
+__all__ = ["read", "write"]
+
+_CHANNELS = {0: 1, 2: 3, 3: 3, 4: 2, 6: 4}
+_BACKGROUND, _PREVIOUS = 1, 2
+_STRIP_BYTES = 2**21
+
+
+def read(source: Source, request: Request) -> Image:
+    found = chunks(source)
+    first = {each.kind: each for each in reversed(found)}
+    width, height, bits, kind, interlaced = struct.unpack_from(">IIBB2xB", first[b"IHDR"].content())
+    if not width * height:
+        raise ValueError("it has no pixels")
+    channels = _CHANNELS[kind] + (b"tRNS" in first and kind < 4)
+    layout = Layout.of((height, width, channels), UINT16 if bits == 16 else UINT8, alpha=channels % 2 == 0)
+    plain = bits == 8 and kind in (2, 6) and b"tRNS" not in first
+    if b"acTL" in first and b"fcTL" in first:
+        count = sum(each.kind == b"fcTL" for each in found)
+        request.admit(layout.pixel_count * count, count)
+        frames = _Animation(found, layout, plain).frames()
+    elif layout.bytes > 2 * _STRIP_BYTES and bits >= 8 and kind != 3 and b"tRNS" not in first and not interlaced:
+        frames = [Frame.lazy(layout, lambda: _decode_in_strips(found, layout, plain))]
+    else:
+        frames = [Frame.lazy(layout, lambda: _decode_whole(source, found, layout, plain))]
+    return exif.upright(frames, read_metadata(found))
+
+
+def _decode(data: Any, layout: Layout, plain: bool, out: Array | None = None) -> Array:
+    import imagecodecs
+
+    pixels = allocate(layout.shape, layout.dtype) if out is None else out
+    # libspng is a third faster, but only libpng expands every kind of PNG right.
+    with codec_log("imagecodecs"):
+        (imagecodecs.spng_decode if plain else imagecodecs.png_decode)(data, out=without_lone_channel(pixels))
+    return pixels
+
+
+def _decode_whole(source: Source, found: list[Chunk], layout: Layout, plain: bool) -> Array:
+    check_pixels(found)
+    return _decode(source.data, layout, plain)
+
+
+def _still(width: int, height: int, header: Any, stream: bytes, palette: bytes = b"") -> bytes:
+    """Wrap a zlib stream as a PNG of its own, with all but the size from another's header."""
+    start = SIGNATURE + chunk(b"IHDR", struct.pack(">II", width, height) + header[8:]) + palette
+    return b"".join((start, chunk(b"IDAT", stream), chunk(b"IEND", b"")))
+
+
+def _decode_in_strips(found: list[Chunk], layout: Layout, plain: bool) -> Array:
+    """Inflate on one thread, with a faster library than the codec's own, while the codec unfilters on another."""
+    pixels = allocate(layout.shape, layout.dtype)
+    line = layout.bytes // layout.height + 1
+    rows = max(_STRIP_BYTES // line, 1)
+    strips = inflated((each.content() for each in found if each.kind == b"IDAT"), rows * line, layout.height * line)
+    coming = in_background(strips.__next__)
+    for top in range(0, layout.height, rows):
+        lines, coming = coming(), in_background(lambda: next(strips, []))
+        if top:  # filters refer to the row above, so each strip starts with that row, unfiltered
+            lines.insert(0, b"\0" + pixels[top - 1].astype(layout.dtype.newbyteorder(">")).tobytes())
+        out = pixels[max(top - 1, 0) : top + rows]
+        _decode(_still(layout.width, len(out), found[0].content(), uncompressed(lines)), layout, plain, out)
+    coming()
+    return pixels
+
+
+class _Animation:
+    """Composes APNG frames, each of which is drawn on what the one before left."""
+
+    def __init__(self, found: list[Chunk], layout: Layout, plain: bool) -> None:
+        self.layout, self.plain = layout, plain
+        self.header = found[0].content()
+        self.palette = b"".join(chunk(each.kind, each.content()) for each in found if each.kind in (b"PLTE", b"tRNS"))
+        self.parts: list[tuple[tuple[int, ...], list[Chunk]]] = []
+        for each in found:
+            if each.kind == b"fcTL":
+                self.parts.append((struct.unpack_from(">IIIIHHBB", each.content(), 4), []))
+            elif each.kind in (b"IDAT", b"fdAT") and self.parts:  # pixels before any fcTL are only a poster
+                self.parts[-1][1].append(each)
+        self.next = len(self.parts)
+        self.canvas: Array
+
+    def frames(self) -> list[Frame]:
+        delays = [1000 * control[4] / (control[5] or 100) for control, _ in self.parts]
+        return [
+            Frame.lazy(self.layout, partial(self._frame, n), partial(float, delay)) for n, delay in enumerate(delays)
+        ]
+
+    def _frame(self, index: int) -> Array:
+        if index < self.next:
+            self.canvas, self.next = np.zeros(self.layout.shape, self.layout.dtype), 0
+        while True:
+            shown = self._draw(*self.parts[self.next])
+            self.next += 1
+            if self.next > index:
+                return shown
+
+    def _draw(self, control: tuple[int, ...], data: list[Chunk]) -> Array:
+        width, height, left, top, _, _, disposal, over = control
+        if left + width > self.layout.width or top + height > self.layout.height:
+            raise ValueError("a frame lies outside the picture")
+        stream = b"".join(each.content()[4 if each.kind == b"fdAT" else 0 :] for each in data)
+        still = _still(width, height, self.header, stream, self.palette)
+        pixels = _decode(still, self.layout._replace(width=width, height=height), self.plain)
+        shown, region = self.canvas.copy(), (slice(top, top + height), slice(left, left + width))
+        shown[region] = _over(pixels, shown[region], self.layout.opaque) if over and self.layout.opaque else pixels
+        if disposal != _PREVIOUS:
+            self.canvas[region] = 0 if disposal == _BACKGROUND else shown[region]
+        return shown
+
+
+def _over(top: Array, under: Array, opaque: float) -> Array:
+    cover = top[:, :, -1:] / opaque
+    through = under[:, :, -1:] / opaque * (1 - cover)
+    alpha = cover + through
+    blend = (top * cover + under * through) / np.where(alpha, alpha, 1)
+    blend[:, :, -1:] = alpha * opaque
+    return np.rint(blend)

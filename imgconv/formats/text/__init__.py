@@ -1,0 +1,1 @@
+"""Matrices and kernels in text."""

@@ -1,0 +1,83 @@
+"""How numbers become whole-number pixels: clip, stretch, signed or abs."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from imgconv.compute.arrays import IN_MEMORY_BYTES
+from imgconv.core.layout import UINT8, WHITE, Array, DType
+from imgconv.image import Frame
+from imgconv.steps.channels import Flatten, Select, ToRgb
+from imgconv.steps.pointwise import Abs
+from imgconv.steps.pool import Pool
+from imgconv.steps.store import Diverge, Store, Tally, Unrounded
+
+
+def extremes(frames: Sequence[Frame]) -> tuple[float, float]:
+    """Return the least and greatest finite colour value of any visible pixel; `(0, 0)` if there is none."""
+    low, high = math.inf, -math.inf
+    for frame in frames:
+
+        def ends(strip: Array, step: int = frame.layout.map_channels * frame.layout.alpha) -> tuple[float, float]:
+            if step:
+                pixels = strip.reshape(-1, step)
+                strip = pixels[pixels[:, -1] > 0, :-1]
+            if strip.size and not (np.isfinite(least := strip.min()) and np.isfinite(most := strip.max())):
+                return ends(strip[np.isfinite(strip)], 0)
+            return (float(least), float(most)) if strip.size else (math.inf, -math.inf)
+
+        for least, most in frame.strips(ends):
+            low, high = min(low, least), max(high, most)
+    return (low, high) if low <= high else (0, 0)
+
+
+def reusable(frames: Sequence[Frame]) -> list[Frame]:
+    """Compute frames that will be gone through twice, unless keeping them would take too much room."""
+    frames = [frame.then(Unrounded()) if frame.steps else frame for frame in frames]
+    if sum(math.prod(frame.layout.shape) for frame in frames) * 8 <= IN_MEMORY_BYTES:
+        return [frame.settled() for frame in frames]
+    return [frames[0].decoded()] if len(frames) == 1 else list(frames)
+
+
+def toned(frames: Sequence[Frame], dtype: DType, mode: str | None = None, tally: Tally | None = None) -> list[Frame]:
+    """End each frame in 8 or 16-bit pixels. `stretch` and `signed` use one range for all."""
+    top = WHITE[dtype]
+    mode = mode or ("clip" if frames[0].layout.white else "stretch")
+    if mode in ("clip", "abs"):
+        first = [Abs()] * (mode == "abs")
+        return [frame.then(*first, Store(dtype, 0, top / (frame.layout.white or top), tally)) for frame in frames]
+    frames = reusable(frames)
+    low, high = extremes(frames)
+    # What is only rounding error must not be blown up into a picture.
+    values = frames[0].values
+    precision = 0 if values.whole else 8 * float(np.finfo(float).eps)
+    noise = precision * max(-low, high, values.peak if values.bounded else 0)
+    if mode == "signed":
+        reach = max(-low, high)
+        return [frame.then(Diverge(reach if reach > noise else 1), Store(dtype, 0, top)) for frame in frames]
+    return [frame.then(Store(dtype, low, top / (high - low) if high - low > noise else 0)) for frame in frames]
+
+
+def tiles(frame: Frame) -> list[tuple[str, Frame]]:
+    """Split a frame into what can each be looked at: its maps, its channels if they are no colours, or itself."""
+    layout = frame.layout
+    if layout.maps:
+        return [(each.label, frame.then(Select(index))) for index, each in enumerate(layout.maps)]
+    if layout.extras:
+        return [(name, frame.then(Select(index))) for index, name in enumerate(layout.channel_names())]
+    return [("", frame)]
+
+
+def shrunk(frame: Frame, width: int, height: int) -> Frame:
+    """Average a frame down until it fits this size."""
+    factor = max(math.ceil(frame.layout.width / width), math.ceil(frame.layout.height / height))
+    return frame.then(Pool((factor, factor), mode="mean", nan="ignore")) if factor > 1 else frame
+
+
+def for_screen(frame: Frame, mode: str | None = None, profile: bytes | None = None) -> Array:
+    """Return 8-bit RGB, with alpha laid on gray."""
+    if frame.layout.extras:
+        frame = frame.then(Select(0))
+    (frame,) = toned([frame], UINT8, mode)
+    return frame.then(Flatten(0.5), ToRgb(profile), Store(UINT8)).pixels()

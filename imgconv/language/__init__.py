@@ -1,0 +1,1 @@
+"""Words into steps and kernels."""

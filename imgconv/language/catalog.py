@@ -1,0 +1,118 @@
+"""What a KERNEL argument stands for: a name, a family, numbers, a file, or several of those."""
+
+import os
+import re
+from functools import cache, lru_cache
+
+from imgconv.core.errors import ImgconvError, located, quoted, suggest
+from imgconv.core.kernel import Bank
+from imgconv.core.words import TYPOGRAPHY, canonical
+from imgconv.formats import kernel_files
+from imgconv.language import families
+
+_SUFFIXES = {
+    "",
+    ".txt",
+    ".csv",
+    ".tsv",
+    ".json",
+    ".mat",
+    ".con",
+    ".npy",
+    ".npz",
+    ".safetensors",
+    ".settings",
+    ".kernel",
+}
+
+
+def _files_in(folder: str) -> dict[str, str]:
+    try:
+        names = sorted(os.listdir(folder), reverse=True)
+    except OSError:
+        return {}
+    paths = {name: os.path.join(folder, name) for name in names if not name.startswith(".")}
+    stems = ((*os.path.splitext(name), path) for name, path in paths.items() if os.path.isfile(path))
+    return {canonical(stem): path for stem, suffix, path in stems if suffix.lower() in _SUFFIXES}
+
+
+@cache
+def built_in() -> dict[str, str]:
+    """Map names to files. A wheel has them inside the package; a checkout has them beside it."""
+    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    return _files_in(os.path.join(package, "kernels")) or _files_in(os.path.join(os.path.dirname(package), "kernels"))
+
+
+def users_own() -> dict[str, str]:
+    """Map names to files in the folders of IMGCONV_KERNELS; earlier folders win."""
+    found: dict[str, str] = {}
+    for folder in filter(None, os.environ.get("IMGCONV_KERNELS", "").split(os.pathsep)):
+        found = _files_in(os.path.expanduser(folder)) | found
+    return found
+
+
+def split_part(spec: str, folder: str = "") -> tuple[str, str | None]:
+    """Split `FILE#PART`. A file's own name may hold a `#`, and so may the part."""
+    path = os.path.join(folder, os.path.expanduser(spec))
+    cuts = [found.start() for found in re.finditer("#", path)]
+    if os.path.exists(path) or not cuts:
+        return path, None
+    cut = next((cut for cut in cuts if os.path.isfile(path[:cut])), cuts[-1])
+    return path[:cut], path[cut + 1 :]
+
+
+@cache
+def _named(name: str) -> Bank:
+    return kernel_files.from_file(built_in()[name])
+
+
+@lru_cache(maxsize=16)
+def _written(spec: str, layout: str) -> Bank:
+    """Make a kernel that the argument itself spells out."""
+    if canonical(spec.partition(":")[0]) in families.FAMILIES:
+        kernel = families.make(spec)
+        return Bank((kernel,), kernel.name)
+    with located("kernel"):
+        return kernel_files.from_text(spec, inline=True, layout=layout)
+
+
+def find(spec: str, layout: str = "oihw", folder: str = "") -> Bank:
+    """Return the kernels that an argument stands for. Paths are relative to `folder`."""
+    name = canonical(spec)
+    if name in built_in():
+        return _named(name)
+    path, part = split_part(spec, folder)
+    if spec and os.path.exists(path) and not os.path.isdir(path):
+        return kernel_files.from_file(path, part, layout)
+    stem, _, preset = spec.partition("#")
+    if own := users_own().get(canonical(stem)):
+        return kernel_files.from_file(own, preset or None, layout)
+    plain = spec if spec.isascii() else spec.translate(TYPOGRAPHY)
+    like_a_file = re.search(r"\.[A-Za-z]{2}\w*(#[^,]*)?(,|$)|^\.{0,2}/|^~", plain) and "[" not in plain
+    if not like_a_file and (re.match(r"\s*([-+.\d;]|nan\b|inf\b|$)", plain) or re.search(r"[\[{\n;]", plain)):
+        return _written(spec, layout)
+    if "," in spec and not re.search(r":[^,]*\d,\d+(:|$)", spec):
+        return together([find(each.strip(), layout, folder) for each in spec.split(",") if each.strip()])
+    if name.partition(":")[0] in families.FAMILIES:
+        return _written(spec, layout)
+    if like_a_file or os.sep in spec:
+        return kernel_files.from_file(path, part, layout)
+    known = [*built_in(), *users_own(), *families.FAMILIES]
+    hint = suggest(name.partition(":")[0], known)
+    raise ImgconvError(f"there is no kernel {quoted(spec)}. {hint + ' ' if hint else ''}`imgconv kernels` lists them.")
+
+
+def together(banks: list[Bank]) -> Bank:
+    if not banks:
+        raise ImgconvError("no kernel is named. `imgconv kernels` lists them.")
+    if len(banks) == 1:
+        return banks[0]
+    for bank in banks:
+        if bank.combine:
+            parts = ",".join(kernel.name for kernel in bank.kernels)
+            raise ImgconvError(f"{bank.name} merges kernels of its own, so it cannot stand in a list. Use {parts}.")
+    kernels = tuple(kernel for bank in banks for kernel in bank.kernels)
+    if len({kernel.weights.shape[:-2] for kernel in kernels}) > 1:
+        raise ImgconvError("these kernels take unlike numbers of channels. Apply them one at a time.")
+    files = tuple(path for bank in banks for path in bank.files)
+    return Bank(kernels, ",".join(bank.name for bank in banks), None, all(bank.trained for bank in banks), files)

@@ -1,0 +1,1 @@
+"""Sheets, marked pictures and animations, as images."""

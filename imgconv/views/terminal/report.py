@@ -1,0 +1,100 @@
+"""`explain` in the terminal: the table of sizes, and the trace of one cell."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from imgconv.analysis.explanation import Layer, Moment, Probe
+from imgconv.core.window import Box
+from imgconv.core.words import brief, counted
+from imgconv.steps.network import Dense
+from imgconv.views import arithmetic
+from imgconv.views.terminal import styled
+from imgconv.views.terminal.result import Screen
+from imgconv.views.terminal.styled import Block, line
+
+_MAX_WINDOW, _MAX_TERMS = 15, 3
+
+
+def sizes(layers: Sequence[Layer], width: int) -> Block:
+    """List each step's output size, receptive field, weights and formula."""
+    rows = [["", "step", "output", "field", "weights", "kept"], ["", "input", layers[0].before.dimensions, "", "", ""]]
+    for number, layer in enumerate(layers, 1):
+        count, kept = layer.step.weight_count, "" if layer.kept is None else f"{brief(layer.kept * 100, 3)}%"
+        field = "x".join(map(str, layer.field))
+        rows.append([str(number), layer.step.title, layer.after.dimensions, field, f"{count:,}" * bool(count), kept])
+    formulas = ["size", "", *(", ".join(layer.formulas) for layer in layers)]
+    lines = styled.columns([[*row, formula] for row, formula in zip(rows, formulas)], right=(0, 3, 4, 5))
+    if styled.width_of(lines) > width:
+        under: list[list[str]] = [[], [], *(layer.formulas for layer in layers)]
+        indent = " " * (len(rows[-1][0]) + 4)
+        lines = [
+            each
+            for row, parts in zip(styled.columns(rows, right=(0, 3, 4, 5)), under)
+            for each in (row, *(line(indent + part, "dim") for part in parts))
+        ]
+    total = counted(sum(layer.step.weight_count for layer in layers), "weight")
+    return styled.stacked([lines, [line(f"{total} in all. The field is the input that one output cell sees.", "dim")]])
+
+
+def _around(probe: Probe, moment: Moment) -> Box:
+    """Return the whole input if it is small, else the window and a cell around it."""
+    whole = arithmetic.padded_bounds(probe)
+    if max(whole.height, whole.width) <= 12:
+        return whole
+    top, bottom, left, right = (int(each) for each in (*moment.rows[[0, -1]], *moment.columns[[0, -1]]))
+    return Box(
+        max(top - 1, whole.top), min(bottom + 2, whole.bottom), max(left - 1, whole.left), min(right + 2, whole.right)
+    )
+
+
+def _grids(probe: Probe, moment: Moment, screen: Screen) -> list[Block]:
+    if not probe.layer.slides or max(np.ptp(moment.rows), np.ptp(moment.columns)) >= _MAX_WINDOW:
+        return []
+    terms = sorted(moment.terms, key=lambda term: -abs(np.nansum(term.products)))
+    shown = moment.terms if len(terms) <= _MAX_TERMS else terms[:1]
+    blocks = []
+    for term in shown:
+        grids = [arithmetic.input_grid(probe, moment, term, _around(probe, moment))]
+        grids += arithmetic.window_grids(probe, moment, term)
+        tables = (styled.table(grid, marks=not screen.colour) for grid in grids)
+        blocks.append(styled.flowed([each for each in tables if styled.width_of(each) <= screen.width], screen.width))
+    if len(shown) < len(terms):
+        blocks[-1].append(line(f"This is the largest of {len(terms)} such parts.", "dim"))
+    return blocks
+
+
+def _place(probe: Probe, moment: Moment) -> str:
+    after = probe.layer.after
+    channel = f", channel {after.channel_names()[moment.channel]}" * (after.channels > 1)
+    return f"cell {moment.x},{moment.y}{channel}"
+
+
+def origin(at: tuple[int, int], moments: Sequence[tuple[Probe, Moment]], source: Box) -> Block:
+    """Give a cell's value, if there is an image, and the input that it depends on."""
+    heading = f"Output {at[0]},{at[1]}"
+    if moments:
+        probe, moment = moments[0]
+        values = [brief(value, 6) for value in moment.values.tolist()]
+        if len(values) > 4:
+            name = probe.layer.after.channel_names()[moment.channel]
+            values = [f"{values[moment.channel]} in channel {name}; --channel picks another of the {len(values)}"]
+        heading += " is " + ", ".join(values)
+    region = f"the {source.width}x{source.height} input pixels from {source.left},{source.top}"
+    return [line(heading, "bold"), line(f"It depends on {region if source.width else 'padding alone'}.")]
+
+
+def trace(moments: Sequence[tuple[Probe, Moment]], steps: int, screen: Screen) -> Block:
+    """Show the working of each step, from the last back to the first."""
+    blocks = []
+    for number, (probe, moment) in zip(range(steps, 0, -1), moments):
+        heading = line(f"Step {number}, {probe.layer.step.title}: {_place(probe, moment)}", "bold underline")
+        words = [line(arithmetic.sentence(probe, moment))]
+        if number > 1 and moment.lead and (probe.recipe or isinstance(probe.layer.step, Dense)):
+            words.append(
+                line(f"The largest product is from cell {moment.lead[0]},{moment.lead[1]}, traced below.", "dim")
+            )
+        blocks.append([heading, *styled.stacked([*_grids(probe, moment, screen), words])])
+    if any(not probe.real(moment.rows, moment.columns).all() for probe, moment in moments):
+        blocks.append([line("Cells in (parentheses) are padding.", "dim")])
+    return styled.stacked(blocks)

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+import imgconv
+from imgconv.analysis import explanation
+from imgconv.core.layout import Layout
+from imgconv.core.window import Axis
+from imgconv.image import Image
+from imgconv.language import grammar
+
+convolutions = st.builds(
+    "apply random:{}x{} -s {} --dilation {} --padding {} --border {}".format,
+    *(st.integers(1, most) for most in (4, 4, 2, 2)),
+    st.sampled_from(["same", "valid", "full", "tf", "3"]),
+    st.sampled_from(["extend", "zero", "wrap", "mirror", "reflect"]),
+)
+pools = st.builds(
+    "pool --size {} -s {} --padding {} -m {}".format,
+    st.integers(2, 3),
+    st.integers(1, 3),
+    st.integers(0, 1),
+    st.sampled_from(["max", "mean", "median"]),
+)
+
+
+def test_sizes_and_fields_of_alexnets_first_layers():
+    chain = (
+        "apply box:11 --stride 4 --padding valid | pool --size 3 --stride 2 | apply box:5 | pool --size 3 --stride 2"
+    )
+    layers = explanation.layers(Layout.of((227, 227, 3), "uint8"), grammar.parse(chain).steps)
+    assert [(layer.after.width, layer.field[0]) for layer in layers] == [(55, 11), (27, 19), (27, 51), (13, 67)]
+
+
+@settings(max_examples=200)
+@given(st.lists(convolutions | pools | st.just("abs"), min_size=1, max_size=3), st.integers(0, 10**6))
+def test_pixels_outside_the_source_region_have_no_say(steps, seed):
+    rng = np.random.default_rng(seed)
+    image, chain = rng.integers(0, 99, (19, 23)), grammar.parse(" | ".join(steps)).steps
+    try:
+        probes = explanation.probes(Image.of(image).frames[0], chain)
+    except imgconv.ImgconvError:
+        assume(False)
+    last = probes[-1].layer.after
+    x, y = int(rng.integers(last.width)), int(rng.integers(last.height))
+    region = explanation.source_region([probe.layer for probe in probes], x, y)
+    other = rng.integers(0, 99, image.shape)
+    other[region.slices] = image[region.slices]
+    traced = explanation.trace(probes, x, y)[0][1].values[0]
+    assert imgconv.run(other, steps)[y, x] == pytest.approx(traced, abs=1e-9)
+
+
+@settings(max_examples=300)
+@given(st.integers(1, 30), st.integers(1, 6), st.integers(1, 5), st.integers(1, 2), st.integers(0, 2), st.booleans())
+def test_every_formula_is_true_arithmetic(length, size, stride, dilation, padding, partial):
+    axis = Axis(
+        length, size, stride, 1 if partial else dilation, min(padding, size - 1), min(padding, size - 1), partial
+    )
+    assume(axis.outputs >= 1 and "covers" not in axis.formula())
+    left, right = axis.formula().replace("×", "*").split(" = ")
+    assert eval(left, {"floor": np.floor, "ceil": np.ceil}) == int(right) == axis.outputs
+
+
+def test_products_add_up_to_the_engines_value(rng):
+    image = rng.integers(0, 256, (8, 8, 3), np.uint8)
+    step = grammar.convolution(rng.integers(-3, 4, (2, 3, 3, 3)), {"dilation": 2, "border": "reflect"}).steps
+    (probe,) = explanation.probes(Image.of(image).frames[0], step)
+    moment = probe.moment(0, 7, channel=1)
+    assert sum(term.products.sum() for term in moment.terms) == moment.values[1]
