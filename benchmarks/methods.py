@@ -9,7 +9,7 @@ from measure import calls, geometric_mean, heading, machine, photo, row, wanted
 
 import imgconv
 from imgconv.compute import correlate
-from imgconv.compute.threads import Crew, working
+from imgconv.compute.threads import Threads, using
 from imgconv.steps import plan
 
 METHODS = correlate.METHODS
@@ -56,7 +56,7 @@ def main():
     for kind, image in IMAGES.items():
         for name, (kernel, options) in KERNELS.items():
             if wanted(f"{kind}, {name}"):
-                with working(Crew(1)):
+                with using(Threads(1)):
                     costs = [forced(method, image, kernel, options) for method in METHODS]
                 known = [each for each in costs if each]
                 if not known:

@@ -18,7 +18,7 @@ from imgconv.formats import registry
 from imgconv.formats.source import Source
 from imgconv.image import Frame, Image
 from imgconv.language import grammar, options
-from imgconv.language.options import settle
+from imgconv.language.options import validate
 from imgconv.steps.channels import Gray
 from imgconv.steps.step import Step
 from imgconv.steps.store import Store
@@ -57,7 +57,7 @@ def save(image: "Image | PillowImage | ArrayLike", target: Path | IO[bytes], **s
     Options: `format`, `range`, `depth`, `quality`, `lossless`, `compress`, `strip`, and `frames` for arrays.
     """
     frames = settings.pop("frames", False)
-    saving = fitting.Saving(**settle(options.SAVE, settings))
+    saving = fitting.Saving(**validate(options.SAVE, settings))
     result = _taken(image, frames).image
     path = target if isinstance(target, str | os.PathLike) else None
     format = (
@@ -68,7 +68,7 @@ def save(image: "Image | PillowImage | ArrayLike", target: Path | IO[bytes], **s
     if result.layout.channels in (2, 4) and not (format.has("extras") or format.has("numbers")):
         result = _taken(result if result.metadata.format else image, frames, alpha=True).image
     if foreign.is_masked(image):  # only floats can hold the gaps
-        result = result.then(Store(result.frames[0].held.dtype, as_is=True))
+        result = result.then(Store(result.frames[0].source_bounds.dtype, as_is=True))
     job = fitting.Export(result, format, saving)
     if isinstance(target, str | os.PathLike):
         writing = atomic.replacing(atomic.Destination.of(os.fsdecode(target)))
@@ -131,7 +131,7 @@ def run(image: Any, steps: Any, **settings: Any) -> Any:
     """
 
     def build() -> tuple[Step, ...]:
-        settle(_READING, settings)
+        validate(_READING, settings)
         if isinstance(steps, os.PathLike):
             return grammar.parse(f"@{os.fsdecode(steps)}").steps
         if isinstance(steps, str):
@@ -150,7 +150,7 @@ def match(image: Any, template: Any, **settings: Any) -> list[search.Hit]:
     >>> match([[1, 1, 5, 2, 1]], [[5, 2, 1]])
     [Hit(x=2, y=0, score=1.0)]
     """
-    (scene, pattern), valid = _pair(image, template, settings), settle(options.MATCH, settings)
+    (scene, pattern), valid = _pair(image, template, settings), validate(options.MATCH, settings)
     return search.best(search.score_map(scene, pattern, valid.pop("method", "pearson")), pattern, **valid)
 
 
@@ -160,7 +160,7 @@ def learn(before: Any, after: Any, **settings: Any) -> recovery.Fit:
 
     The result is a `Kernel` that also has the remaining `error`, and whether it `explains` the pair.
     """
-    return recovery.recover(*_pair(before, after, settings), **settle(options.LEARN, settings))
+    return recovery.recover(*_pair(before, after, settings), **validate(options.LEARN, settings))
 
 
 def _pair(first: Any, second: Any, settings: dict[str, Any]) -> tuple[Image, Image]:

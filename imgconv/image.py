@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 import numpy as np
 
 from imgconv.compute.arrays import Pixels, read_only
-from imgconv.compute.bounds import Values, stored
+from imgconv.compute.bounds import Bounds, stored
 from imgconv.compute.stage import Pull
 from imgconv.compute.strips import Program
 from imgconv.core.errors import FileError, ImgconvError, public
@@ -46,7 +46,7 @@ class Frame(NamedTuple):
 
     source: Layout
     read: Callable[[], Pixels]  # decodes `(height, width, channels)`
-    held: Values  # what `read` gives
+    source_bounds: Bounds  # what `read` gives
     layout: Layout  # after the steps
     steps: tuple[Step, ...] = ()
     delay: Delay | None = None
@@ -70,7 +70,12 @@ class Frame(NamedTuple):
         rows = slice(None, None, -1 if orientation in (3, 4, 6, 7) else 1)
         columns = slice(None, None, -1 if orientation in (2, 3, 7, 8) else 1)
         layout = self.source._replace(height=self.source.width, width=self.source.height) if turned else self.source
-        return Frame.lazy(layout, lambda: np.asarray(self.read())[rows, columns].swapaxes(0, int(turned)), self.delay)
+
+        def read() -> Array:
+            pixels = np.asarray(self.read())[rows, columns]
+            return pixels.swapaxes(0, 1) if turned else pixels
+
+        return Frame.lazy(layout, read, self.delay)
 
     @property
     def milliseconds(self) -> float:
@@ -79,12 +84,12 @@ class Frame(NamedTuple):
 
     @property
     def program(self) -> Program:
-        return plan.program(self.source, self.held, self.steps)
+        return plan.program(self.source, self.source_bounds, self.steps)
 
     @property
-    def values(self) -> Values:
+    def bounds(self) -> Bounds:
         """The type and bounds of the numbers that the steps give."""
-        return self.program.last.values
+        return self.program.last.bounds
 
     def pixels(self, spill: bool = False) -> Array:
         """Compute all pixels; into a temporary file if they are many and may `spill`."""
@@ -109,12 +114,12 @@ class Frame(NamedTuple):
         pixels = self.read()
         return self._replace(read=lambda: pixels, delay=self.delay and partial(float, self.delay()))
 
-    def settled(self) -> "Frame":
+    def computed(self) -> "Frame":
         """Take the steps now, so that several uses share the work."""
         if not self.steps:
             return self.decoded()
         pixels = self.pixels(spill=True)
-        return Frame(self.layout, lambda: pixels, self.values, self.layout, delay=self.delay)
+        return Frame(self.layout, lambda: pixels, self.bounds, self.layout, delay=self.delay)
 
 
 class Image:
@@ -190,7 +195,7 @@ class Image:
         check_pixels(total, max_pixels)
 
     def __repr__(self) -> str:
-        frames = f", {len(self.frames)} frames" * (len(self.frames) > 1)
+        frames = f", {len(self.frames)} frames" if len(self.frames) > 1 else ""
         return f"<imgconv.Image {self.layout.size}, {self.layout.depth} {self.layout.describe()}{frames}>"
 
 

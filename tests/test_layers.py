@@ -1,7 +1,6 @@
 """The floors of docs/architecture.md, and the rules that keep the code on them."""
 
 import ast
-import re
 
 from harness import ROOT
 

@@ -54,7 +54,7 @@ class MaskedInput(ArrayInput):
 
     def restore(self, result: Image) -> Any:
         steps: tuple[Step, ...] = result.frames[0].steps
-        dtype = self.unmasked.then(*steps).values.dtype  # the type that it would have without a mask
+        dtype = self.unmasked.then(*steps).bounds.dtype  # the type that it would have without a mask
         if steps and steps[-1].stores:  # a whole type has no NaN, so the gaps are found before that step
             result = self.image.then(*steps[:-1])
         floats = _stack(result)
@@ -110,14 +110,14 @@ def _as_array(given: Any) -> Array:
 def _with_gaps(frame: Frame, mask: Array) -> Frame:
     """Put NaN under the mask. The layout stays, so 8-bit pixels keep their white."""
     dtype = np.promote_types(frame.layout.dtype, FLOAT32)
-    return frame._replace(read=lambda: np.where(mask, dtype.type(np.nan), frame.read()), held=stored(dtype))
+    return frame._replace(read=lambda: np.where(mask, dtype.type(np.nan), frame.read()), source_bounds=stored(dtype))
 
 
 def _stack(image: Image) -> Array:
     """Compute `(frames, height, width, channels)`."""
     if len(image.frames) == 1:
         return image.frames[0].pixels()[None]
-    pixels = np.empty(image.shape, image.frames[0].values.dtype)
+    pixels = np.empty(image.shape, image.frames[0].bounds.dtype)
     for index, frame in enumerate(image.frames):
         pixels[index] = frame.pixels()
     return pixels

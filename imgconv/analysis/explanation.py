@@ -78,7 +78,7 @@ class Term(NamedTuple):
         return self.inputs if self.weights is None else self.inputs * self.weights + 0
 
 
-class Moment(NamedTuple):
+class CellTrace(NamedTuple):
     """One output cell of one layer."""
 
     x: int
@@ -121,7 +121,7 @@ class Probe:
         before = self.layer.before
         return np.outer((rows >= 0) & (rows < before.height), (columns >= 0) & (columns < before.width))
 
-    def moment(self, x: int, y: int, channel: int | None = None) -> Moment:
+    def trace_cell(self, x: int, y: int, channel: int | None = None) -> CellTrace:
         """Gather the numbers behind a cell; of its largest channel, unless one is given."""
         window, step = self.layer.window, self.layer.step
         values = self.output(Box.cell(x, y))[0, 0]
@@ -137,7 +137,7 @@ class Probe:
         )
         cells = self.padded(span)[:: window.y.dilation, :: window.x.dilation]
         terms = self._terms(cells, channel)
-        return Moment(x, y, channel, values, terms, rows, columns, self._lead(terms, rows, columns, values[channel]))
+        return CellTrace(x, y, channel, values, terms, rows, columns, self._lead(terms, rows, columns, values[channel]))
 
     def _terms(self, cells: Array, channel: int) -> list[Term]:
         step, recipe, inputs = self.layer.step, self.recipe, cells.shape[2]
@@ -170,12 +170,12 @@ class Probe:
         return int(window.x.pixel(columns)[column]), int(window.y.pixel(rows)[row]), terms[term].channel
 
 
-def probes(frame: Frame, steps: tuple[Step, ...], settle: bool = False) -> list[Probe]:
-    """Make a probe of each layer. With `settle`, every layer is computed whole, once."""
-    frames = [frame.settled() if settle else frame.decoded()]
+def probes(frame: Frame, steps: tuple[Step, ...], compute: bool = False) -> list[Probe]:
+    """Make a probe of each layer. With `compute`, every layer is computed whole, once."""
+    frames = [frame.computed() if compute else frame.decoded()]
     for step in steps:
         after = frames[-1].then(step)
-        frames.append(after.settled() if settle else after)
+        frames.append(after.computed() if compute else after)
     return [Probe(*parts) for parts in zip(layers(frame.layout, steps), frames, frames[1:])]
 
 
@@ -192,12 +192,12 @@ def source_region(chain: Sequence[Layer], x: int, y: int) -> Box:
     return box if box.height > 0 and box.width > 0 else Box(0, 0, 0, 0)
 
 
-def trace(chain: Sequence[Probe], x: int, y: int, channel: int | None = None) -> list[tuple[Probe, Moment]]:
+def trace(chain: Sequence[Probe], x: int, y: int, channel: int | None = None) -> list[tuple[Probe, CellTrace]]:
     """Follow a cell back through the chain, each time to the input that won or gave the most."""
     found = []
     for probe in reversed(chain):
-        found.append((probe, moment := probe.moment(x, y, channel)))
-        if moment.lead is None:
+        found.append((probe, cell := probe.trace_cell(x, y, channel)))
+        if cell.lead is None:
             break
-        x, y, channel = moment.lead
+        x, y, channel = cell.lead
     return found

@@ -34,7 +34,7 @@ def _colours(image: Image) -> Frame:
 
 def _unit_scale(frame: Frame) -> float:
     """Return the factor that keeps the squares of a frame's values within float64. Narrower types need none."""
-    if frame.values.bounded or frame.values.dtype.itemsize < 8:
+    if frame.bounds.bounded or frame.bounds.dtype.itemsize < 8:
         return 1
     return unit_scale(max(map(abs, tone.extremes([frame]))))
 
@@ -82,7 +82,7 @@ def recover(before: Image, after: Image, size: tuple[int, int] = (3, 3)) -> Fit:
     kernel = Fit(weights, offset=offset + 0)
     level = second.white / 255 if second.white else 0
     lossy = not (before.metadata.lossless and after.metadata.lossless)
-    allowed = max(5 * level if lossy else 0, 0.6 * limits.whole, 0.005 * solution.spread)
+    allowed = max(5 * level if lossy else 0, 0.6 if limits.whole else 0, 0.005 * solution.spread)
     kernel.error, kernel.explains = solution.error, solution.error <= allowed
     kernel.used, kernel.left_out = solution.used, solution.left_out
     return kernel

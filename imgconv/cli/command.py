@@ -30,7 +30,7 @@ def picked(group: Iterable[Option], given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def valid(group: tuple[Option, ...], given: Mapping[str, Any]) -> dict[str, Any]:
-    return options.settle(group, picked(group, given))
+    return options.validate(group, picked(group, given))
 
 
 def complete_kernel(start: str) -> list[str]:
@@ -48,7 +48,7 @@ STEPS = Argument("steps", "Steps joined by |, in quotes; or @FILE with one step 
 
 READING = (options.GRAY, options.FRAMES, options.MAX_PIXELS)
 OUTPUT = Option("output", "Write here; - is standard output.", "FILE", str, short="-o")
-VOICE = (
+REPORTING = (
     Option("quiet", "Say nothing but errors.", short="-q"),
     Option("color", "auto (default), always or never.", choices=("auto", "always", "never")),
 )
@@ -64,4 +64,4 @@ BATCH = (
     Option("jobs", "How many cores to use. Default: all.", "N", whole(1, 4096), short="-j"),
     Option("cluster", "Send the files to this Dask scheduler.", "ADDRESS", str),
 )
-FILTERING = {"Input": READING, "Output": (*PLACING, *options.SAVE, *VOICE), "Batches": BATCH}
+FILTERING = {"Input": READING, "Output": (*PLACING, *options.SAVE, *REPORTING), "Batches": BATCH}

@@ -23,13 +23,18 @@ from imgconv.steps.channels import Gray
 from imgconv.steps.convolve import Convolve
 
 
-class Lesson:
+class Explainer:
     """A chain with its input: an image, or only a size."""
 
     def __init__(
-        self, chain: Chain, path: str | None, size: tuple[int, ...] | None, reading: Reading, voice: messages.Voice
+        self,
+        chain: Chain,
+        path: str | None,
+        size: tuple[int, ...] | None,
+        reading: Reading,
+        reporter: messages.Reporter,
     ) -> None:
-        self.steps, self.path, self.voice = (Gray(),) * reading.gray + chain.steps, path or STANDARD, voice
+        self.steps, self.path, self.reporter = (Gray(),) * reading.gray + chain.steps, path or STANDARD, reporter
         self.guard = Guard([self.path], chain.files)
         self.image: Image | None = None
         if size and path:
@@ -48,7 +53,7 @@ class Lesson:
             layout = self.image.layout
         self.layers = explanation.layers(layout, self.steps)
 
-    def give(
+    def show(
         self,
         at: tuple[int, int] | None = None,
         channel: int | None = None,
@@ -72,11 +77,11 @@ class Lesson:
         elif at or not (play or output):
             self._print(at, channel)
 
-    def _probes(self, settle: bool = False) -> list[explanation.Probe]:
+    def _probes(self, compute: bool = False) -> list[explanation.Probe]:
         assert self.image
         if len(self.image.frames) > 1:
-            self.voice.note(f"this is the first of {len(self.image.frames)} frames.")
-        return explanation.probes(self.image.frames[0], self.steps, settle)
+            self.reporter.note(f"this is the first of {len(self.image.frames)} frames.")
+        return explanation.probes(self.image.frames[0], self.steps, compute)
 
     def _record(self, at: tuple[int, int] | None) -> dict[str, Any]:
         steps = [
@@ -102,13 +107,13 @@ class Lesson:
     def _print(self, at: tuple[int, int] | None, channel: int | None) -> None:
         from imgconv.views.terminal import report, styled
 
-        screen = self.voice.screen()
+        screen = self.reporter.screen()
         blocks = [report.sizes(self.layers, screen.width)]
         if at:
-            moments = explanation.trace(self._probes(), *at, channel) if self.image else []
-            blocks.append(report.origin(at, moments, explanation.source_region(self.layers, *at)))
-            blocks.append(report.trace(moments, len(self.layers), screen))
-        self.voice.show(styled.stacked(blocks))
+            traces = explanation.trace(self._probes(), *at, channel) if self.image else []
+            blocks.append(report.origin(at, traces, explanation.source_region(self.layers, *at)))
+            blocks.append(report.trace(traces, len(self.layers), screen))
+        self.reporter.show(styled.stacked(blocks))
 
     def _write(self, target: str) -> None:
         assert self.image
@@ -118,7 +123,7 @@ class Lesson:
             from imgconv.views.explorer import page
 
             page.check_size(self.layers)
-            pieces = page.page(os.path.basename(label(self.path)), self._probes(settle=True), self.image.metadata.icc)
+            pieces = page.page(os.path.basename(label(self.path)), self._probes(compute=True), self.image.metadata.icc)
             with writing.opened(destination) as out:
                 out.writelines(pieces)
         elif suffix in ("gif", "png", "apng", "webp"):
@@ -127,11 +132,11 @@ class Lesson:
 
             walk.check_size(self.layers)
             writing.write_named(
-                film.film(walk.scenes(self._probes(settle=True))), target, Saving(lossless=True), self.guard
+                film.film(walk.scenes(self._probes(compute=True))), target, Saving(lossless=True), self.guard
             )
         else:
             raise ImgconvError(f"-o {target}: explain writes an animation (.gif, .png, .webp) or a page (.html).")
-        self.voice.chat(f"wrote {target}")
+        self.reporter.info(f"wrote {target}")
 
     def _play(self) -> None:
         from rich.live import Live
@@ -142,9 +147,9 @@ class Lesson:
         walk.check_size(self.layers)
         if not messages.is_terminal(sys.stdout):
             raise ImgconvError("--play needs a terminal. To record the animation, write -o walk.gif.")
-        scenes, screen = walk.scenes(self._probes(settle=True)), self.voice.screen()
+        scenes, screen = walk.scenes(self._probes(compute=True)), self.reporter.screen()
         walk.check_screen(scenes, screen)
-        with Live(console=self.voice.console(), auto_refresh=False) as live:
+        with Live(console=self.reporter.console(), auto_refresh=False) as live:
             messages.on_signal.append(live.stop)
             for scene in scenes:
                 live.update(Text("\n").join(walk.on_screen(scene, screen)), refresh=True)

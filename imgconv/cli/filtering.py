@@ -8,11 +8,11 @@ from typing import Any
 
 from imgconv.cli import command, progress
 from imgconv.cli.inputs import STANDARD, Reading, label
-from imgconv.cli.messages import Voice, is_terminal
+from imgconv.cli.messages import Reporter, is_terminal
 from imgconv.cli.output import writing
 from imgconv.cli.output.guard import Guard
 from imgconv.cli.output.naming import Placing
-from imgconv.compute.threads import Crew, reporting, working
+from imgconv.compute.threads import Threads, reporting, using
 from imgconv.core.errors import ImgconvError
 from imgconv.core.words import canonical
 from imgconv.export import fitting
@@ -26,7 +26,10 @@ TABLE = "table"
 
 
 def run(chain: Chain, given: dict[str, Any]) -> int:
-    voice, reading = Voice(**command.valid(command.VOICE, given)), Reading(**command.valid(command.READING, given))
+    reporter, reading = (
+        Reporter(**command.valid(command.REPORTING, given)),
+        Reading(**command.valid(command.READING, given)),
+    )
     placing, saving = (
         Placing(chain.name, **command.valid(command.PLACING, given)),
         Saving(**command.valid(options.SAVE, given)),
@@ -40,9 +43,11 @@ def run(chain: Chain, given: dict[str, Any]) -> int:
     if len(paths) > 1 or "cluster" in batching or (paths[0] != STANDARD and os.path.isdir(paths[0])):
         from imgconv.cli.batch import planning
 
-        return planning.run(planning.Job(chain.steps, reading, saving, placing), paths, chain.files, voice, **batching)
-    with working(Crew(batching.get("jobs"))):
-        _Single(paths[0], chain, reading, saving, placing, voice).deliver()
+        return planning.run(
+            planning.Job(chain.steps, reading, saving, placing), paths, chain.files, reporter, **batching
+        )
+    with using(Threads(batching.get("jobs"))):
+        _Single(paths[0], chain, reading, saving, placing, reporter).deliver()
     return 0
 
 
@@ -61,9 +66,9 @@ def _is_piped() -> bool:
 
 class _Single:
     def __init__(
-        self, path: str, chain: Chain, reading: Reading, saving: Saving, placing: Placing, voice: Voice
+        self, path: str, chain: Chain, reading: Reading, saving: Saving, placing: Placing, reporter: Reporter
     ) -> None:
-        self.path, self.saving, self.placing, self.voice = path, saving, placing, voice
+        self.path, self.saving, self.placing, self.reporter = path, saving, placing, reporter
         self.guard = Guard([path], chain.files)
         self.source = reading.stored(path)
         self.result = reading.through(path, self.source, chain.steps)
@@ -92,12 +97,12 @@ class _Single:
         elif self.textual:
             self._print()
         elif named:
-            if self._write_derived() and is_terminal(sys.stdout) and not self.voice.quiet:
+            if self._write_derived() and is_terminal(sys.stdout) and not self.reporter.quiet:
                 self._show_working()
         elif is_terminal(sys.stdout):
             if not self._show_working():
                 self._show_preview()
-            self.voice.note("nothing was saved. Add -o FILE, or redirect the output.")
+            self.reporter.note("nothing was saved. Add -o FILE, or redirect the output.")
         else:
             raise ImgconvError("the result has nowhere to go. Name a file with -o, or use -o - for standard output.")
 
@@ -110,18 +115,18 @@ class _Single:
         names = placing.parts(target, [name for name, _ in fitting.split(self.result)] if placing.split else [])
         targets = [placing.destination(name, self.path, self.guard) for name in names]
         if not any(targets):
-            self.voice.chat(f"skipped {names[0]}, which exists.")
+            self.reporter.info(f"skipped {names[0]}, which exists.")
             return False
         if placing.dir:
             writing.make_folder(targets)
-        self._written(targets, format).tell(self.voice)
+        self._written(targets, format).tell(self.reporter)
         return True
 
     def _written(self, targets: list[Destination | None], format: registry.Format) -> writing.Written:
         streams = targets == [Destination(STANDARD, STANDARD)]
-        voice = Voice(quiet=True) if streams and is_terminal(sys.stdout) else self.voice
+        reporter = Reporter(quiet=True) if streams and is_terminal(sys.stdout) else self.reporter
         with (
-            progress.showing(voice, label(self.path), len(self.result.frames) * len(targets)) as bar,
+            progress.showing(reporter, label(self.path), len(self.result.frames) * len(targets)) as bar,
             reporting(bar.advance),
         ):
             return writing.write(self.result, targets, format, self.saving, self.placing.split)
@@ -132,11 +137,11 @@ class _Single:
         format = writing.format_of(STANDARD, self.result, self.saving)
         written = self._written([self.guard.named(STANDARD)], format)
         if unasked and not is_terminal(sys.stderr):
-            self.voice.note(f"wrote {format.label} to standard output. Use -o FILE for a file, or -o - to say so.")
+            self.reporter.note(f"wrote {format.label} to standard output. Use -o FILE for a file, or -o - to say so.")
         if unasked or not registry.is_text(format):
-            self.voice.chat(written.summary)
+            self.reporter.info(written.summary)
         for note in written.notes:
-            self.voice.note(note)
+            self.reporter.note(note)
 
     def _print(self) -> None:
         if not is_terminal(sys.stdout):
@@ -146,22 +151,22 @@ class _Single:
                 self._stream()
             else:
                 self._show_preview()
-                self.voice.note(
+                self.reporter.note(
                     f"the result is {self.result.layout.dimensions}. For its numbers add -o FILE or -f txt."
                 )
 
     def _show_working(self) -> bool:
         from imgconv.views.terminal import result
 
-        block = result.working(self.source, self.result, self.voice.screen().width)
+        block = result.working(self.source, self.result, self.reporter.screen().width)
         if block:
-            self.voice.show(block)
+            self.reporter.show(block)
         return bool(block)
 
     def _show_preview(self) -> None:
         from imgconv.views.terminal import result
 
-        self.voice.show(result.preview(self.result, self.voice.screen(), self.saving.range))
+        self.reporter.show(result.preview(self.result, self.reporter.screen(), self.saving.range))
 
     def _print_table(self) -> None:
         from imgconv.views.terminal import result, styled
@@ -171,11 +176,11 @@ class _Single:
             raise ImgconvError("a table is printed, not put in a folder. Use -f txt or -f csv with -d.")
         if target == STANDARD and is_terminal(sys.stdout) and self._show_working():
             return
-        block = styled.flowed(result.tables(self.result), self.voice.screen().width)
+        block = styled.flowed(result.tables(self.result), self.reporter.screen().width)
         destination = self.guard.named(target)
         if target == STANDARD:
-            self.voice.show(block)
+            self.reporter.show(block)
         else:
-            self.voice.show(block, words := io.StringIO())
+            self.reporter.show(block, words := io.StringIO())
             with writing.opened(destination, text=True) as out:
                 out.write(words.getvalue().encode())

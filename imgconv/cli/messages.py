@@ -25,7 +25,7 @@ def say(message: str) -> None:
         print(f"imgconv: {printable(message)}", file=sys.stderr, flush=True)
 
 
-class Voice:
+class Reporter:
     """How much to say, and in what colours."""
 
     def __init__(self, quiet: bool = False, color: str = "auto") -> None:
@@ -36,7 +36,7 @@ class Voice:
         if not self.quiet:
             say(message)
 
-    def chat(self, message: str) -> None:
+    def info(self, message: str) -> None:
         """Say what is only worth saying to someone who is watching."""
         if is_terminal(sys.stderr):
             self.note(message)

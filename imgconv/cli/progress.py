@@ -13,8 +13,8 @@ _PATIENCE = 0.7  # seconds
 
 
 class Bar:
-    def __init__(self, voice: messages.Voice, title: str, total: float) -> None:
-        self.voice, self.title, self.total = voice, title, total
+    def __init__(self, reporter: messages.Reporter, title: str, total: float) -> None:
+        self.reporter, self.title, self.total = reporter, title, total
         self.done = 0.0
         self.lock = threading.Lock()
         self.live: Any = None
@@ -29,7 +29,7 @@ class Bar:
             TimeRemainingColumn(),
         )
         with self.lock:
-            console = self.voice.console(sys.stderr)
+            console = self.reporter.console(sys.stderr)
             self.live = Progress(*columns, TextColumn("left"), console=console, transient=True, redirect_stdout=False)
             self.task = self.live.add_task(printable(self.title), total=self.total, completed=self.done)
             messages.on_signal.append(self.live.stop)
@@ -45,9 +45,9 @@ class Bar:
 
 
 @contextmanager
-def showing(voice: messages.Voice, title: str, total: float) -> Iterator[Bar]:
-    bar = Bar(voice, title, total)
-    if voice.quiet or not messages.is_terminal(sys.stderr):
+def showing(reporter: messages.Reporter, title: str, total: float) -> Iterator[Bar]:
+    bar = Bar(reporter, title, total)
+    if reporter.quiet or not messages.is_terminal(sys.stderr):
         yield bar
         return
     timer = threading.Timer(_PATIENCE, bar.appear)

@@ -11,7 +11,7 @@ from imgconv.core.layout import FLOAT32, FLOAT64, Array, DType
 _INTEGERS = [np.dtype(name) for name in ("int16", "uint16", "int32", "int64")]
 
 
-class Values(NamedTuple):
+class Bounds(NamedTuple):
     """Numbers of a type, proven to lie in `low..high`. Without finite bounds they may be NaN or infinite."""
 
     dtype: DType
@@ -27,17 +27,17 @@ class Values(NamedTuple):
     def bounded(self) -> bool:
         return math.isfinite(self.peak)
 
-    def including(self, *numbers: float) -> "Values":
+    def including(self, *numbers: float) -> "Bounds":
         return self._replace(low=min(self.low, *numbers), high=max(self.high, *numbers))
 
-    def times(self, factor: float, offset: float = 0) -> "Values":
+    def times(self, factor: float, offset: float = 0) -> "Bounds":
         """Bound the numbers after `number * factor + offset`."""
         if not self.bounded:
             return self
         low, high = sorted((self.low * factor + offset, self.high * factor + offset))
         if not math.isfinite(high - low):
-            return Values(FLOAT64)
-        return Values(self.dtype, low, high, self.whole and factor % 1 == 0 and offset % 1 == 0)
+            return Bounds(FLOAT64)
+        return Bounds(self.dtype, low, high, self.whole and factor % 1 == 0 and offset % 1 == 0)
 
     def integer_type(self) -> DType | None:
         """Return the narrowest integer type that holds every value, if there is one."""
@@ -50,17 +50,17 @@ class Values(NamedTuple):
         too_large = self.bounded and self.peak > (2**24 if self.whole else 1e30)
         return FLOAT64 if too_large or self.dtype == FLOAT64 else floats
 
-    def as_floats(self, floats: DType) -> "Values":
+    def as_floats(self, floats: DType) -> "Bounds":
         """Describe these numbers after arithmetic that leaves fractions."""
-        return Values(self.float_type(floats), self.low, self.high)
+        return Bounds(self.float_type(floats), self.low, self.high)
 
 
 @cache
-def stored(dtype: DType) -> Values:
+def stored(dtype: DType) -> Bounds:
     """Describe numbers of which only the type is known."""
     if dtype.kind == "f":
-        return Values(dtype)
-    return Values(dtype, int(np.iinfo(dtype).min), int(np.iinfo(dtype).max), whole=True)
+        return Bounds(dtype)
+    return Bounds(dtype, int(np.iinfo(dtype).min), int(np.iinfo(dtype).max), whole=True)
 
 
 def all_whole(array: Array) -> bool:

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from imgconv.compute.arrays import planar
-from imgconv.compute.bounds import Values
+from imgconv.compute.bounds import Bounds
 from imgconv.compute.overflow import without_overflow
 from imgconv.core.layout import FLOAT64, WHITE, Array, DType
 
@@ -44,10 +44,10 @@ def from_linear(light: Array, white: float) -> Array:
     return np.minimum(stored, light * 12.92, out=stored)  # the straight part lies below the curve up to the knee
 
 
-def linear_values(values: Values, white: float, floats: DType) -> Values:
+def linear_values(bounds: Bounds, white: float, floats: DType) -> Bounds:
     # The curve is steep near black, where float32's error would reach one level of 65535.
-    values = values.as_floats(floats if white <= 255 else FLOAT64)
-    return values.including(*_decode(np.array([values.low, values.high]), white).tolist())
+    bounds = bounds.as_floats(floats if white <= 255 else FLOAT64)
+    return bounds.including(*_decode(np.array([bounds.low, bounds.high]), white).tolist())
 
 
 def luma(rgb: Array, dtype: DType) -> Array:

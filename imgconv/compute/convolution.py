@@ -7,7 +7,7 @@ import numpy as np
 
 from imgconv.compute import colour
 from imgconv.compute.arrays import copy_into, own, planar, planes
-from imgconv.compute.bounds import Values
+from imgconv.compute.bounds import Bounds
 from imgconv.compute.correlate import Correlator, as_fractions
 from imgconv.compute.methods.method import Problem
 from imgconv.compute.overflow import magnitude, times, without_overflow
@@ -38,7 +38,7 @@ class Convolution(Stage):
 
     window: Window
 
-    def __init__(self, recipe: Recipe, layout: Layout, source: Values, floats: DType, channels: int) -> None:
+    def __init__(self, recipe: Recipe, layout: Layout, source: Bounds, floats: DType, channels: int) -> None:
         self.recipe, self.layout, self.window, self.channels = recipe, layout, recipe.window, channels
         self.opaque = None if "plain" in recipe.alpha else layout.opaque
         self.white = layout.white or 1
@@ -69,29 +69,29 @@ class Convolution(Stage):
         self.unit = self.plain.method.unit
         self.divisors = recipe.divisors * denominators
         self.divides, self.adds = bool((self.divisors != 1).any()), bool(recipe.offsets.any())
-        self.values = self._bounds(floats)
-        self.may_overflow = not self.plain.values.bounded
+        self.bounds = self._bounds(floats)
+        self.may_overflow = not self.plain.bounds.bounded
         self.simple = not (self.opaque or recipe.chosen or recipe.linear or self.ignores_nan or recipe.combine)
         numbers = max(channels, layout.channels * self.window.y.stride * self.window.x.stride)
-        self.scratch = numbers * self.values.dtype.itemsize * (self.plain.method.footprint if self.simple else 2)
+        self.scratch = numbers * self.bounds.dtype.itemsize * (self.plain.method.footprint if self.simple else 2)
 
-    def _bounds(self, floats: DType) -> Values:
-        recipe, sums = self.recipe, self.plain.values
+    def _bounds(self, floats: DType) -> Bounds:
+        recipe, sums = self.recipe, self.plain.bounds
         if not (self.divides or self.adds or self.opaque or recipe.chosen or recipe.linear or recipe.combine):
             return sums
-        values = sums.as_floats(floats)
-        if values.bounded:
+        bounds = sums.as_floats(floats)
+        if bounds.bounded:
             ends = np.array([[sums.low], [sums.high]]) / self.divisors + recipe.offsets
-            values = values._replace(low=float(ends.min()), high=float(ends.max()))
-            values = values.as_floats(floats)
+            bounds = bounds._replace(low=float(ends.min()), high=float(ends.max()))
+            bounds = bounds.as_floats(floats)
         if recipe.combine:
-            reach = values.peak * len(recipe.weights) + abs(recipe.final_offset)
-            values = values._replace(low=-reach, high=reach)
-        if recipe.linear and values.bounded:
-            values = values.including(*colour.from_linear(np.array([values.low, values.high]), self.white).tolist())
+            reach = bounds.peak * len(recipe.weights) + abs(recipe.final_offset)
+            bounds = bounds._replace(low=-reach, high=reach)
+        if recipe.linear and bounds.bounded:
+            bounds = bounds.including(*colour.from_linear(np.array([bounds.low, bounds.high]), self.white).tolist())
         if recipe.chosen:
-            values = values.including(self.source.low, self.source.high)
-        return values.including(0, self.opaque) if self.opaque else values
+            bounds = bounds.including(self.source.low, self.source.high)
+        return bounds.including(0, self.opaque) if self.opaque else bounds
 
     def compute(self, pull: Pull, box: Box) -> Array:
         # Zero padding is black, and as opaque as the edge beside it: else it would eat into opaque pictures.
@@ -112,7 +112,7 @@ class Convolution(Stage):
 
     def _maps(self, pixels: Array, alpha: Array | None) -> tuple[Array, Array | None]:
         """Return the sums after divisor, offset and merging; and the new alpha where it changes."""
-        recipe, dtype = self.recipe, self.values.dtype
+        recipe, dtype = self.recipe, self.bounds.dtype
         cover = None
 
         def scaled(factor: float) -> Array:
@@ -137,7 +137,7 @@ class Convolution(Stage):
         return tile[top * y.dilation :: y.stride, left * x.dilation :: x.stride][:rows, :columns, None]
 
     def _filter(self, tile: Array) -> Array:
-        recipe, dtype = self.recipe, self.values.dtype
+        recipe, dtype = self.recipe, self.bounds.dtype
         if recipe.summed and self.opaque:
             tile = colour.lay_on(tile, 0, self.opaque, dtype)
         alpha = tile[:, :, -1:] if self.opaque and not recipe.summed else None
@@ -215,7 +215,7 @@ class Convolution(Stage):
         """Correlate planes one by one, which spares interleaving them."""
         if self.recipe.summed:
             return self._by_kernel(correlator(pixels))
-        dtype = correlator.values.float_type(pixels.dtype)
+        dtype = correlator.bounds.float_type(pixels.dtype)
         rows, columns = self.window.fitting(pixels.shape)
         result = np.empty((pixels.shape[2], len(self.divisors), rows, columns), dtype).transpose(2, 3, 1, 0)
         for channel in range(pixels.shape[2]):
@@ -246,7 +246,7 @@ class Convolution(Stage):
         else:
             absent = total * full - self._correlated(signed, presence)
             sums = (self._correlated(signed, shown) + absent * mean / weight) / full
-        noise = 0 if sizes.values.whole else 1e-6 if mean.dtype == FLOAT32 else 1e-13
+        noise = 0 if sizes.bounds.whole else 1e-6 if mean.dtype == FLOAT32 else 1e-13
         np.copyto(sums, empty, where=weight <= noise * reach * full)
         return sums, np.divide(weight, np.where(reach > 0, reach, 1), out=weight)
 

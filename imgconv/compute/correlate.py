@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from imgconv.compute.arrays import copy_into
-from imgconv.compute.bounds import Values, all_whole
+from imgconv.compute.bounds import Bounds, all_whole
 from imgconv.compute.methods.banded import Banded, Separable
 from imgconv.compute.methods.fourier import Fourier
 from imgconv.compute.methods.method import Method, Problem
@@ -26,7 +26,7 @@ class OneByOne(Method):
 
     spreads_nan = False  # each part guards itself
 
-    def __init__(self, problem: Problem, sums: Values) -> None:
+    def __init__(self, problem: Problem, sums: Bounds) -> None:
         super().__init__(problem, sums)
         if 1 < len(problem.weights) <= 8 and not problem.summed:
             self.parts = [self._trimmed(weights) for weights in problem.weights[:, 0]]
@@ -47,7 +47,7 @@ class OneByOne(Method):
     def __call__(self, tile: Array) -> Array:
         channels = tile.shape[2]
         rows, columns = self.problem.window.fitting(tile.shape)
-        result = np.empty((rows, len(self.parts) * channels, columns), self.values.dtype).transpose(0, 2, 1)
+        result = np.empty((rows, len(self.parts) * channels, columns), self.bounds.dtype).transpose(0, 2, 1)
         for index, (part, cut) in enumerate(self.parts):
             copy_into(result[:, :, index * channels : (index + 1) * channels], part(tile[cut]))
         return result
@@ -65,7 +65,7 @@ class Correlator:
         self.ranked = sorted((method(problem, sums) for method in METHODS), key=lambda method: method.cost)
         self.method = self.ranked[0]
         self.verifies = self.method.spreads_error and problem.needs_local_error and not sums.whole
-        self.values = sums if self.verifies else self.method.values
+        self.bounds = sums if self.verifies else self.method.bounds
         self.may_hold_gaps = self.method.spreads_nan and not problem.source.bounded
 
     def __call__(self, tile: Array) -> Array:
@@ -75,9 +75,9 @@ class Correlator:
         if not math.isfinite(peak):
             return self._around_gaps(tile)
         # Overflow inside BLAS's own threads reaches no `np.errstate`, so the largest possible sum reports it here.
-        self.values.dtype.type(peak) * self.values.dtype.type(self.gain)
+        self.bounds.dtype.type(peak) * self.bounds.dtype.type(self.gain)
         if self.verifies:
-            return self._verified(tile, peak).astype(self.values.dtype, copy=False)
+            return self._verified(tile, peak).astype(self.bounds.dtype, copy=False)
         return self.method(tile)
 
     @cached_property
@@ -90,7 +90,7 @@ class Correlator:
         whole = self.problem.whole_weights and all_whole(tile)
         if whole and noise < 0.25:
             return np.rint(sums)
-        trusted = noise / _TOLERANCE[self.values.dtype]
+        trusted = noise / _TOLERANCE[self.bounds.dtype]
         doubtful = ~(np.abs(sums) >= (max(trusted, 2**53 + noise) if whole else trusted)) & wanted
 
         def are_many() -> bool:
@@ -139,10 +139,10 @@ class Correlator:
 
     @cached_property
     def _sizes(self) -> "Correlator":
-        return Correlator(self.problem._replace(weights=np.abs(self.problem.weights), source=Values(FLOAT64)))
+        return Correlator(self.problem._replace(weights=np.abs(self.problem.weights), source=Bounds(FLOAT64)))
 
     def _counter(self, chosen: Array) -> "Correlator":
-        marks = Values(UINT8, 0, 1, whole=True)
+        marks = Bounds(UINT8, 0, 1, whole=True)
         return Correlator(self.problem._replace(weights=chosen.astype(float), source=marks, floats=FLOAT32))
 
     @cached_property

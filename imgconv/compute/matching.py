@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from imgconv.compute.arrays import planar
-from imgconv.compute.bounds import Values, all_whole
+from imgconv.compute.bounds import Bounds, all_whole
 from imgconv.compute.correlate import Correlator, as_fractions
 from imgconv.compute.methods.method import Problem
 from imgconv.compute.methods.sliding import window_totals
@@ -28,14 +28,14 @@ def _weights(template: Array, shares: Array, method: str) -> Array:
     return planes * shares / (math.sqrt((planes**2 * shares).sum()) or 1)
 
 
-def _totals(shares: Array, window: Window, values: Values) -> Callable[[Array], Array]:
+def _totals(shares: Array, window: Window, bounds: Bounds) -> Callable[[Array], Array]:
     """Make the function that sums each window of one channel, with each cell counting by its share."""
     if (shares == 1).all():
-        return lambda tile: window_totals(tile, window, values)
-    return Correlator(Problem(shares[None, None], False, window, 1, values, FLOAT64))
+        return lambda tile: window_totals(tile, window, bounds)
+    return Correlator(Problem(shares[None, None], False, window, 1, bounds, FLOAT64))
 
 
-def scoring(template: Array, alpha: Array, method: str, window: Window, source: Values) -> Stage:
+def scoring(template: Array, alpha: Array, method: str, window: Window, source: Bounds) -> Stage:
     """Make the stage that scores a `(height, width, channels)` template at each position.
 
     Each of its pixels counts by its `alpha`, `(height, width)`, from 0 to 1.
@@ -51,9 +51,9 @@ def scoring(template: Array, alpha: Array, method: str, window: Window, source: 
     exact = source.whole and all_whole(shares) and source.peak**2 * area**2 * channels < 2**62
     weights = _weights(template, shares, method)
     if not exact:
-        source = Values(FLOAT64)
+        source = Bounds(FLOAT64)
     correlator = Correlator(Problem(weights, True, window, channels, source, dtype))
-    squares = Values(FLOAT64, 0, source.peak**2 * channels, whole=True) if exact else source
+    squares = Bounds(FLOAT64, 0, source.peak**2 * channels, whole=True) if exact else source
     pixel_type = (squares.including(source.low).integer_type() if exact else None) or FLOAT64
     energy_type = np.dtype(np.int64) if exact and squares.high * area**2 > 2**53 else FLOAT64
     sum_squares, sum_pixels = _totals(shares, window, squares), _totals(shares, window, source)
@@ -77,7 +77,7 @@ def scoring(template: Array, alpha: Array, method: str, window: Window, source: 
         # Equal windows must score alike, whatever lay beside them in a transform.
         return scores.clip(-1, 1, out=scores).round(5 if narrow else 10, out=scores)
 
-    stage = WindowStage(score, Values(dtype), 1, window)
+    stage = WindowStage(score, Bounds(dtype), 1, window)
     stage.unit, stage.scratch = correlator.method.unit, (channels + 2) * 16
     return stage
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from imgconv.compute.arrays import packed, planar, planes
-from imgconv.compute.bounds import Values
+from imgconv.compute.bounds import Bounds
 from imgconv.compute.methods.median import median_of_full_windows, median_of_present
 from imgconv.compute.methods.sliding import reduce_from_ends, slide_across, slide_down, sums_type, window_totals
 from imgconv.compute.overflow import without_overflow
@@ -15,6 +15,8 @@ from imgconv.compute.threads import in_order
 from imgconv.core.layout import Array, DType, Layout
 from imgconv.core.window import Axis, Box, Window
 
+_PICKS: dict[str, np.ufunc] = {"max": np.maximum, "min": np.minimum}
+_PICKS_PAST_NAN: dict[str, np.ufunc] = {"max": np.fmax, "min": np.fmin}
 CHUNK_VALUES = 2**20  # a window larger than this is reduced a few rows at a time
 
 
@@ -37,11 +39,11 @@ class Pooling(Stage):
     window: Window
 
     def __init__(
-        self, window: Window, mode: str, ignore_nan: bool, layout: Layout, source: Values, floats: DType
+        self, window: Window, mode: str, ignore_nan: bool, layout: Layout, source: Bounds, floats: DType
     ) -> None:
         self.mode, self.layout, self.source, self.channels = mode, layout, source, layout.channels
         # A copy of the edge pixel cannot change a maximum, and a zero cannot change a sum.
-        self.picks = self.loose = mode in ("max", "min")
+        self.picks = self.unpacked = mode in ("max", "min")
         self.window = Window(*(_trimmed(axis, "extend" if self.picks else "zero") for axis in window))
         self.zero_padded = Window(*(axis._replace(border="zero") for axis in self.window))
         self.oversized = any(map(_is_oversized, self.window))
@@ -51,14 +53,14 @@ class Pooling(Stage):
         self.may_overflow = mode in ("mean", "sum") and not source.bounded
         self.ignores_nan = ignore_nan and not source.bounded
         totals = source.including(0).times(self.most_pixels)._replace(dtype=sums_type(source, self.most_pixels))
-        self.values = totals if mode == "sum" else source
+        self.bounds = totals if mode == "sum" else source
         if layout.alpha or mode in ("mean", "median"):
             wide = totals.float_type(floats) if mode != "median" else source.float_type(floats)
-            self.values = Values(wide, self.values.low, self.values.high).including(layout.opaque or self.values.low)
+            self.bounds = Bounds(wide, self.bounds.low, self.bounds.high).including(layout.opaque or self.bounds.low)
 
     @property
     def rounds(self) -> bool:
-        return not self.values.whole and (self.layout.alpha or not self.picks)
+        return not self.bounds.whole and (self.layout.alpha or not self.picks)
 
     def compute(self, pull: Pull, box: Box) -> Array:
         pool = self._with_alpha if self.layout.alpha else self._opaque
@@ -68,7 +70,7 @@ class Pooling(Stage):
         def scaled(factor: float) -> Array:
             if factor == 1:
                 return pool(pull, box)
-            factors = np.full(self.channels, factor, self.values.dtype)
+            factors = np.full(self.channels, factor, self.bounds.dtype)
             if self.layout.alpha:  # it is a weight, and never overflows itself
                 factors[self.layout.map_channels - 1 :: self.layout.map_channels] = 1
             return pool(mapped(pull, lambda tile: tile * factors), box)
@@ -81,22 +83,22 @@ class Pooling(Stage):
         if self.picks:
             return self._pick(pull, box, self.ignores_nan)
         if not self.ignores_nan:
-            totals = self._total(pull, box, self.source, self.values.dtype)
-            return totals if self.mode == "sum" else np.divide(totals, self._real(box), dtype=self.values.dtype)
+            totals = self._total(pull, box, self.source, self.bounds.dtype)
+            return totals if self.mode == "sum" else np.divide(totals, self._real(box), dtype=self.bounds.dtype)
         totals = self._total(mapped(pull, lambda tile: np.where(np.isnan(tile), 0, tile)), box, self.source)
-        marks = Values(np.dtype(bool), 0, 1, whole=True)
+        marks = Bounds(np.dtype(bool), 0, 1, whole=True)
         return self._rescaled(totals, self._total(mapped(pull, lambda tile: ~np.isnan(tile)), box, marks), box)
 
     def _real(self, box: Box) -> Array:
         """Count the real pixels in each window."""
         if self.zero_padded.source(box) == self.window.span(box):
-            return np.array(self.area, self.values.dtype)
+            return np.array(self.area, self.bounds.dtype)
         rows, columns = self.window.y.real_cells(box.top, box.bottom), self.window.x.real_cells(box.left, box.right)
-        return np.outer(rows, columns).astype(self.values.dtype)[:, :, None]
+        return np.outer(rows, columns).astype(self.bounds.dtype)[:, :, None]
 
     def _rescaled(self, totals: Array, weights: Array, box: Box) -> Array:
         """Return the mean of what is present, or the sum that a window full of that mean would have."""
-        totals = totals.astype(self.values.dtype)
+        totals = totals.astype(self.bounds.dtype)
         if self.mode == "sum":
             totals *= self._real(box)
         return np.divide(totals, weights, out=totals, casting="unsafe")
@@ -146,19 +148,19 @@ class Pooling(Stage):
             tile = tile.swapaxes(0, 1)
         return tile
 
-    def _total(self, pull: Pull, box: Box, values: Values, dtype: DType | None = None) -> Array:
+    def _total(self, pull: Pull, box: Box, bounds: Bounds, dtype: DType | None = None) -> Array:
         if self.oversized:
-            return packed(self._without_padding(np.add, pull, box, sums_type(values, self.most_pixels)), dtype)
+            return packed(self._without_padding(np.add, pull, box, sums_type(bounds, self.most_pixels)), dtype)
         if chunks := self._chunks(box):
-            return self._in_chunks(np.add, pull, box, chunks, sums_type(values, self.most_pixels))
-        return window_totals(gather(pull, self.zero_padded, box), self.window, values, dtype)
+            return self._in_chunks(np.add, pull, box, chunks, sums_type(bounds, self.most_pixels))
+        return window_totals(gather(pull, self.zero_padded, box), self.window, bounds, dtype)
 
     def _pick(self, pull: Pull, box: Box, skip_nan: bool) -> Array:
-        operation = {"max": (np.maximum, np.fmax), "min": (np.minimum, np.fmin)}[self.mode][skip_nan]
+        operation = (_PICKS_PAST_NAN if skip_nan else _PICKS)[self.mode]
         if self.oversized:
-            return self._without_padding(operation, pull, box, self.values.dtype)
+            return self._without_padding(operation, pull, box, self.bounds.dtype)
         if chunks := self._chunks(box):
-            return self._in_chunks(operation, pull, box, chunks, self.values.dtype)
+            return self._in_chunks(operation, pull, box, chunks, self.bounds.dtype)
         tile = gather(pull, self.window, box)
         if tile.strides[1] != tile.shape[2] * tile.itemsize and tile.shape[2] <= 4:
             tile = packed(tile)
@@ -174,7 +176,7 @@ class Pooling(Stage):
             axis = Axis(self.window[along].length, end - begin)
             window = self.window._replace(y=axis) if along == 0 else self.window._replace(x=axis)
             one = box._replace(top=begin, bottom=begin + 1) if along == 0 else box._replace(left=begin, right=begin + 1)
-            pooling = Pooling(window, "median", skip_nan, self.layout, self.source, self.values.dtype)
+            pooling = Pooling(window, "median", skip_nan, self.layout, self.source, self.bounds.dtype)
             parts.append(pooling._median(pull, one, skip_nan))
         return np.concatenate(parts, axis=along).take(places, axis=along)
 
@@ -182,7 +184,7 @@ class Pooling(Stage):
         if self.oversized:
             return self._oversized_median(pull, box, skip_nan)
         tile, (y, x) = gather(pull, self.window, box), self.window
-        dtype = self.values.dtype
+        dtype = self.bounds.dtype
         rows, columns = y.real_cells(box.top, box.bottom), x.real_cells(box.left, box.right)
         result = median_of_full_windows(tile, self.window, dtype)
         redo = np.outer(rows, columns) < self.area
@@ -204,7 +206,7 @@ class Pooling(Stage):
 
     def _with_alpha(self, pull: Pull, box: Box) -> Array:
         """Pool the colour of visible pixels, weighted by alpha for means and sums. Alpha becomes its mean."""
-        step, dtype = self.layout.map_channels, self.values.dtype
+        step, dtype = self.layout.map_channels, self.bounds.dtype
         if not self._chunks(box):  # pull once for the several reductions below
             source = self.zero_padded.source(box)
             tile = pull(source)
@@ -222,7 +224,7 @@ class Pooling(Stage):
         return result
 
     def _visible(self, pull: Pull, box: Box, colour: slice, alpha: slice, cover: Array) -> Array:
-        dtype = self.values.dtype
+        dtype = self.bounds.dtype
 
         def hidden_as(value: float) -> Pull:
             return mapped(pull, lambda tile: np.where(tile[:, :, alpha] > 0, planar(tile[:, :, colour], dtype), value))
@@ -233,7 +235,7 @@ class Pooling(Stage):
             medians = self._median(hidden_as(np.nan), box, skip_nan=True)
             if self.source.bounded or self.ignores_nan:
                 return medians
-            spoiled = self._total(mapped(hidden_as(0), np.isnan), box, Values(np.dtype(bool), 0, 1, whole=True))
+            spoiled = self._total(mapped(hidden_as(0), np.isnan), box, Bounds(np.dtype(bool), 0, 1, whole=True))
             return np.where(spoiled > 0, np.nan, medians)
         products = self.source.times(self.layout.opaque or 1)
         wide = sums_type(products, 1)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from imgconv.compute.arrays import copy_into
-from imgconv.compute.bounds import Values
+from imgconv.compute.bounds import Bounds
 from imgconv.core.layout import Array, DType
 from imgconv.core.window import Axis, Box, Window
 
@@ -25,18 +25,18 @@ class Stage:
     """
 
     window: Window | None = None
-    loose = False  # whether it leaves packing, and the cast to `values.dtype`, to a reader who may copy anyway
+    unpacked = False  # if true, its tiles may be strided or of a wider type; whoever reads them converts them
     scratch = 0  # bytes per pixel that it works on, where that is more than its result
     unit = (1, 1)  # it works best on tiles whose rows and columns are multiples of these
     gain = 1.0  # the most by which it magnifies an error in its input
 
-    def __init__(self, function: Callable[[Array], Array], values: Values, channels: int) -> None:
-        self.function, self.values, self.channels = function, values, channels
+    def __init__(self, function: Callable[[Array], Array], bounds: Bounds, channels: int) -> None:
+        self.function, self.bounds, self.channels = function, bounds, channels
 
     @property
     def rounds(self) -> bool:
         """Whether its arithmetic can be inexact."""
-        return not self.values.whole
+        return not self.bounds.whole
 
     def compute(self, pull: Pull, box: Box) -> Array:
         return self.function(pull(box) if self.window is None else gather(pull, self.window, box))
@@ -51,8 +51,8 @@ class ExactStage(Stage):
 class WindowStage(Stage):
     """A stage whose function turns a padded tile into the outputs of the windows that fit it."""
 
-    def __init__(self, function: Callable[[Array], Array], values: Values, channels: int, window: Window) -> None:
-        super().__init__(function, values, channels)
+    def __init__(self, function: Callable[[Array], Array], bounds: Bounds, channels: int, window: Window) -> None:
+        super().__init__(function, bounds, channels)
         self.window = window
 
 
@@ -71,7 +71,8 @@ def _reach(axis: Axis, first: int, last: int) -> tuple[int, int, slice, list[tup
     start, stop = min(max(first, 0), last), max(min(last, axis.length), first)
     margins = [(a, b, axis.pixel(np.arange(a, b))) for a, b in ((first, start), (stop, last)) if a < b]
     ends = [int(end) for _, _, pixels in margins for end in (pixels.min(), pixels.max())]
-    ends += [start, stop - 1] * (start < stop)
+    if start < stop:
+        ends += [start, stop - 1]
     low = min(ends)
     copies: list[tuple[slice, Any]] = [(slice(start - first, stop - first), slice(start - low, stop - low))]
     for a, b, pixels in margins:
@@ -79,7 +80,7 @@ def _reach(axis: Axis, first: int, last: int) -> tuple[int, int, slice, list[tup
         copies.append(
             (slice(a - first, b - first), slice(pixels[0] - low, pixels[0] - low + 1) if alike else pixels - low)
         )
-    return low, max(ends) + 1, copies[0][0], copies[start >= stop :]
+    return low, max(ends) + 1, copies[0][0], copies if start < stop else copies[1:]
 
 
 def gather(pull: Pull, window: Window, box: Box, zeroed: Any = slice(None), dtype: DType | None = None) -> Array:

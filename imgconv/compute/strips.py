@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from imgconv.compute.arrays import Pixels, allocate, copy_into, packed, read_only, round_up
-from imgconv.compute.bounds import Values
+from imgconv.compute.bounds import Bounds
 from imgconv.compute.stage import Pull, Stage, mapped
 from imgconv.compute.threads import in_order, thread_count
 from imgconv.core.layout import Array
@@ -25,14 +25,14 @@ _MAX_DEPTH = 40
 class Pass:
     """Stages through which each tile is pulled in one go."""
 
-    def __init__(self, shape: tuple[int, int, int], values: Values, stages: Sequence[Stage]) -> None:
+    def __init__(self, shape: tuple[int, int, int], bounds: Bounds, stages: Sequence[Stage]) -> None:
         self.stages = stages
-        self.stored = values.dtype
-        self.values = stages[-1].values if stages else values
+        self.stored = bounds.dtype
+        self.bounds = stages[-1].bounds if stages else bounds
         windows = [stage.window for stage in stages if stage.window]
         height, width = (windows[-1].y.outputs, windows[-1].x.outputs) if windows else shape[:2]
         self.shape = (height, width, stages[-1].channels if stages else shape[2])
-        self.rows, self.columns = self._tile_size(shape[2] * values.dtype.itemsize)
+        self.rows, self.columns = self._tile_size(shape[2] * bounds.dtype.itemsize)
 
     def _tile_size(self, source_bytes: int) -> tuple[int, int]:
         height, width, _ = self.shape
@@ -40,7 +40,7 @@ class Pass:
         for stage in reversed(self.stages):
             unit_rows, unit_columns = max(unit_rows, stage.unit[0] // down), max(unit_columns, stage.unit[1] // across)
             pixel_bytes = max(
-                pixel_bytes, down * across * max(stage.channels * stage.values.dtype.itemsize, stage.scratch)
+                pixel_bytes, down * across * max(stage.channels * stage.bounds.dtype.itemsize, stage.scratch)
             )
             if stage.window:
                 down, across = down * stage.window.y.stride, across * stage.window.x.stride
@@ -67,8 +67,8 @@ class Pass:
         pull: Pull = first
         for number, stage in enumerate(self.stages, 1):
             pull = partial(stage.compute, pull)
-            if stage.loose and (pack or number < len(self.stages)):
-                pull = mapped(pull, partial(packed, dtype=stage.values.dtype))
+            if stage.unpacked and (pack or number < len(self.stages)):
+                pull = mapped(pull, partial(packed, dtype=stage.bounds.dtype))
         return np.errstate(all="ignore")(pull)
 
     def _tiles(self, top: int, bottom: int) -> list[Box]:
@@ -82,7 +82,7 @@ class Pass:
     def render(self, source: Pixels, spill: bool) -> Array:
         """Compute the whole output; into a temporary file if it is large and may `spill`."""
         pull = self.puller(source, pack=False)
-        result = (allocate if spill else np.empty)(self.shape, self.values.dtype)
+        result = (allocate if spill else np.empty)(self.shape, self.bounds.dtype)
         tiles = self._tiles(0, self.shape[0])
 
         def store(boxes: Sequence[Box]) -> None:
@@ -100,7 +100,7 @@ class Pass:
 
     def strip_height(self, multiple: int) -> int:
         """Return the rows in a strip. It does not depend on the machine, so neither do the bytes of a file."""
-        row_bytes = self.shape[1] * self.shape[2] * self.values.dtype.itemsize
+        row_bytes = self.shape[1] * self.shape[2] * self.bounds.dtype.itemsize
         return round_up(round_up(max(TILE_BYTES // 6 // row_bytes, 1), self.rows), multiple)
 
     def strips(self, source: Pixels, encode: Callable[[Array], R], rows: int) -> Iterator[R]:
@@ -112,8 +112,8 @@ class Pass:
             bottom = min(top + rows, height)
             tiles = self._tiles(top, bottom)
             if len(tiles) == 1:
-                return encode(packed(pull(tiles[0]), self.values.dtype))
-            strip = np.empty((bottom - top, width, channels), self.values.dtype)
+                return encode(packed(pull(tiles[0]), self.bounds.dtype))
+            strip = np.empty((bottom - top, width, channels), self.bounds.dtype)
             for box in tiles:
                 copy_into(strip[box.top - top : box.bottom - top, box.left : box.right], pull(box))
             return encode(strip)
@@ -138,15 +138,15 @@ def _must_cut(stages: Sequence[Stage]) -> bool:
 class Program:
     """A chain of stages for one size of frame. Most chains are a single pass."""
 
-    def __init__(self, shape: tuple[int, int, int], values: Values, stages: Sequence[Stage]) -> None:
+    def __init__(self, shape: tuple[int, int, int], bounds: Bounds, stages: Sequence[Stage]) -> None:
         self.earlier: list[Pass] = []
         current: list[Stage] = []
         for stage in stages:
             if current and _must_cut([*current, stage]):
-                self.earlier.append(Pass(shape, values, current))
-                shape, values, current = self.earlier[-1].shape, self.earlier[-1].values, []
+                self.earlier.append(Pass(shape, bounds, current))
+                shape, bounds, current = self.earlier[-1].shape, self.earlier[-1].bounds, []
             current.append(stage)
-        self.last = Pass(shape, values, current)
+        self.last = Pass(shape, bounds, current)
 
     def prepare(self, source: Pixels) -> Pixels:
         """Run all passes but the last, and return the array that the last one reads."""

@@ -12,15 +12,15 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-class Crew(NamedTuple):
+class Threads(NamedTuple):
     """How the work of the current job is shared out."""
 
-    threads: int | None = None  # default: the usable cores
+    most: int | None = None  # default: the usable cores
     progress: Callable[[float], None] | None = None  # told of each share of a pass that is done
 
 
-_crew = ContextVar("crew", default=Crew())  # noqa: B039 - a tuple cannot change
-_SOLO = Crew(threads=1)
+_threads = ContextVar("threads", default=Threads())  # noqa: B039 - a tuple cannot change
+_ONE_THREAD = Threads(most=1)
 
 
 def usable_cores() -> int:
@@ -28,20 +28,20 @@ def usable_cores() -> int:
 
 
 def thread_count() -> int:
-    return _crew.get().threads or usable_cores()
+    return _threads.get().most or usable_cores()
 
 
 @contextmanager
-def working(crew: Crew) -> Iterator[None]:
-    token = _crew.set(crew)
+def using(threads: Threads) -> Iterator[None]:
+    token = _threads.set(threads)
     try:
         yield
     finally:
-        _crew.reset(token)
+        _threads.reset(token)
 
 
 def reporting(progress: Callable[[float], None]) -> AbstractContextManager[None]:
-    return working(_crew.get()._replace(progress=progress))
+    return using(_threads.get()._replace(progress=progress))
 
 
 @cache
@@ -78,15 +78,15 @@ _serial_blas = _SerialBlas()
 
 def in_order(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """Yield `function(item)` for each item, working only a little ahead of the consumer."""
-    progress = _crew.get().progress
+    progress = _threads.get().progress
     threads = min(thread_count(), len(items))
-    for result in map(function, items) if threads <= 1 else _Relay(function, items, threads):
+    for result in map(function, items) if threads <= 1 else _Workers(function, items, threads):
         yield result
         if progress:
             progress(1 / len(items))
 
 
-class _Relay(Generic[T, R]):
+class _Workers(Generic[T, R]):
     """Threads that take items in turn. The consumer is one of them, so none sleeps while there is work.
 
     An executor would wake a further thread for each result, and every wake-up makes the others wait for the GIL.
@@ -105,7 +105,7 @@ class _Relay(Generic[T, R]):
                 if enough():
                     return
                 index, self.taken = self.taken, self.taken + 1
-            with working(_SOLO):
+            with using(_ONE_THREAD):
                 outcome = _outcome(partial(self.function, self.items[index]))
             with self.changed:
                 self.done[index] = outcome

@@ -34,8 +34,14 @@ class Kernel:
         settings: Iterable[tuple[str, Any]] = (),
     ) -> None:
         self._weights = _checked(weights)
-        self._rest = (parse_divisor(divisor), parse_offset(offset), name, tuple(settings))
-        self._hash = hash((self._weights.tobytes(), self._rest))
+        self._divisor, self._offset = parse_divisor(divisor), parse_offset(offset)
+        self._name, self._settings = name, tuple(settings)
+        self._hash = hash((self._weights.tobytes(), self._details))
+
+    @property
+    def _details(self) -> tuple[Any, ...]:
+        """All but the weights, in the order of the constructor's arguments."""
+        return self._divisor, self._offset, self._name, self._settings
 
     @property
     def weights(self) -> Array:
@@ -44,11 +50,11 @@ class Kernel:
 
     @property
     def divisor(self) -> float:
-        return self._rest[0]
+        return self._divisor
 
     @property
     def offset(self) -> float | Share:
-        return self._rest[1]
+        return self._offset
 
     @property
     def has_offset(self) -> bool:
@@ -56,11 +62,11 @@ class Kernel:
 
     @property
     def name(self) -> str:
-        return self._rest[2]
+        return self._name
 
     @property
     def settings(self) -> tuple[tuple[str, Any], ...]:
-        return self._rest[3]
+        return self._settings
 
     @property
     def size(self) -> str:
@@ -80,9 +86,13 @@ class Kernel:
     @public
     def replace(self, **changes: Any) -> "Kernel":
         """Return a copy with other `weights`, `divisor`, `offset`, `name` or `settings`."""
-        fields: dict[str, Any] = dict(
-            zip(("weights", "divisor", "offset", "name", "settings"), (self.weights, *self._rest))
-        )
+        fields: dict[str, Any] = {
+            "weights": self.weights,
+            "divisor": self.divisor,
+            "offset": self.offset,
+            "name": self.name,
+            "settings": self.settings,
+        }
         return Kernel(**fields | changes)
 
     def normalized(self) -> "Kernel":
@@ -94,14 +104,14 @@ class Kernel:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Kernel) or self._hash != other._hash or self._rest != other._rest:
+        if not isinstance(other, Kernel) or self._hash != other._hash or self._details != other._details:
             return False
         return self.weights.shape == other.weights.shape and self.weights.tobytes() == other.weights.tobytes()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Hashes of bytes differ from one process to the next, so a copy must work out its own.
         public = {name: value for name, value in vars(self).items() if not name.startswith("_")}
-        return type(self), (self.weights, *self._rest), public
+        return type(self), (self.weights, *self._details), public
 
     def __repr__(self) -> str:
         weights = self.weights.tolist() if self.weights.size <= 81 else f"<{self.size}>"

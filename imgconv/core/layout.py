@@ -101,7 +101,8 @@ class Layout(NamedTuple):
         """Name each channel, such as `red` or `blur red`; by its number where it has no other name."""
         names = list(COLOURS[self.model]) if self.model != "gray" or not self.extras else []
         names += [str(index) for index in range(len(names), self.map_channels - self.alpha)]
-        names += ["alpha"] * self.alpha
+        if self.alpha:
+            names.append("alpha")
         if not self.maps:
             return names
         return [each.label if len(names) == 1 else f"{each.label} {name}" for each in self.maps for name in names]
@@ -113,7 +114,7 @@ class Layout(NamedTuple):
         colours = "gray" if self.model == "gray" else self.model.upper()
         if self.extras:
             colours = counted(self.channels - self.alpha, "channel")
-        return colours + " with alpha" * self.alpha
+        return f"{colours} with alpha" if self.alpha else colours
 
 
 def full_scale(dtype: DType) -> float:

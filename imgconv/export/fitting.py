@@ -182,7 +182,7 @@ class Export:
         image, dtype = self.image, self._whole_type(self.image.frames[0])
         if not image.uniform:
             raise ImgconvError("pages of unlike sizes make no sheet. Add --split.")
-        frames = [frame.then(Unrounded()).settled() for frame in image.frames]
+        frames = [frame.then(Unrounded()).computed() for frame in image.frames]
         columns = []
         for index, each in enumerate(image.layout.maps):
             mode = self.saving.range or ("stretch" if each.stretch else None)

@@ -37,7 +37,9 @@ def from_text(words: str, name: str = "", inline: bool = False, vips: bool = Fal
         label = block.name if len(document.blocks) > 1 else name
         brought = {"anchor": block.anchor, "border": block.border, "channels": block.channels, "linear": block.linear}
         settings = [(key, value) for key, value in brought.items() if value]
-        for kernel in Bank.of(block.values, layout=layout, name=label or f"{index}" * (not inline)).kernels:
+        if not label and not inline:
+            label = str(index)
+        for kernel in Bank.of(block.values, layout=layout, name=label).kernels:
             kernels.append(kernel.replace(divisor=block.divisor, offset=block.offset, settings=settings))
     return Bank(tuple(kernels), name, document.combine, trained=document.blocks[0].values.ndim > 2)
 
@@ -100,7 +102,8 @@ def _as_text(bank: Bank, separator: str) -> Iterator[str]:
 def to_bytes(bank: Bank, suffix: str, remark: str = "") -> bytes:
     """Write a bank so that `from_file` reads it back: as JSON, .npy, CSV or, for any other suffix, text."""
     if suffix not in ("json", "npy"):
-        return "".join([f"# {remark}\n" * bool(remark), *_as_text(bank, "," if suffix == "csv" else " ")]).encode()
+        body = "".join(_as_text(bank, "," if suffix == "csv" else " "))
+        return (f"# {remark}\n{body}" if remark else body).encode()
     first = bank.kernels[0]
     unlike = len({(kernel.weights.shape, kernel.divisor, kernel.offset) for kernel in bank.kernels}) > 1
     linear = suffix == "json" and first.settings == (("linear", True),)

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from imgconv.compute.arrays import IN_MEMORY_BYTES
-from imgconv.core.layout import UINT8, WHITE, Array, DType
+from imgconv.core.layout import UINT8, WHITE, Array, DType, Layout
 from imgconv.image import Frame
 from imgconv.steps.channels import Flatten, Select, ToRgb
 from imgconv.steps.pointwise import Abs
@@ -14,20 +15,21 @@ from imgconv.steps.pool import Pool
 from imgconv.steps.store import Diverge, Store, Tally, Unrounded
 
 
+def _strip_extremes(layout: Layout, strip: Array) -> tuple[float, float]:
+    if layout.alpha:
+        pixels = strip.reshape(-1, layout.map_channels)
+        strip = pixels[pixels[:, -1] > 0, :-1]
+    if strip.size and np.isfinite(least := strip.min()) and np.isfinite(most := strip.max()):
+        return float(least), float(most)
+    finite = strip[np.isfinite(strip)]
+    return (float(finite.min()), float(finite.max())) if finite.size else (math.inf, -math.inf)
+
+
 def extremes(frames: Sequence[Frame]) -> tuple[float, float]:
     """Return the least and greatest finite colour value of any visible pixel; `(0, 0)` if there is none."""
     low, high = math.inf, -math.inf
     for frame in frames:
-
-        def ends(strip: Array, step: int = frame.layout.map_channels * frame.layout.alpha) -> tuple[float, float]:
-            if step:
-                pixels = strip.reshape(-1, step)
-                strip = pixels[pixels[:, -1] > 0, :-1]
-            if strip.size and not (np.isfinite(least := strip.min()) and np.isfinite(most := strip.max())):
-                return ends(strip[np.isfinite(strip)], 0)
-            return (float(least), float(most)) if strip.size else (math.inf, -math.inf)
-
-        for least, most in frame.strips(ends):
+        for least, most in frame.strips(partial(_strip_extremes, frame.layout)):
             low, high = min(low, least), max(high, most)
     return (low, high) if low <= high else (0, 0)
 
@@ -36,7 +38,7 @@ def reusable(frames: Sequence[Frame]) -> list[Frame]:
     """Compute frames that will be gone through twice, unless keeping them would take too much room."""
     frames = [frame.then(Unrounded()) if frame.steps else frame for frame in frames]
     if sum(math.prod(frame.layout.shape) for frame in frames) * 8 <= IN_MEMORY_BYTES:
-        return [frame.settled() for frame in frames]
+        return [frame.computed() for frame in frames]
     return [frames[0].decoded()] if len(frames) == 1 else list(frames)
 
 
@@ -45,14 +47,15 @@ def toned(frames: Sequence[Frame], dtype: DType, mode: str | None = None, tally:
     top = WHITE[dtype]
     mode = mode or ("clip" if frames[0].layout.white else "stretch")
     if mode in ("clip", "abs"):
-        first = [Abs()] * (mode == "abs")
-        return [frame.then(*first, Store(dtype, 0, top / (frame.layout.white or top), tally)) for frame in frames]
+        if mode == "abs":
+            frames = [frame.then(Abs()) for frame in frames]
+        return [frame.then(Store(dtype, 0, top / (frame.layout.white or top), tally)) for frame in frames]
     frames = reusable(frames)
     low, high = extremes(frames)
     # What is only rounding error must not be blown up into a picture.
-    values = frames[0].values
-    precision = 0 if values.whole else 8 * float(np.finfo(float).eps)
-    noise = precision * max(-low, high, values.peak if values.bounded else 0)
+    bounds = frames[0].bounds
+    precision = 0 if bounds.whole else 8 * float(np.finfo(float).eps)
+    noise = precision * max(-low, high, bounds.peak if bounds.bounded else 0)
     if mode == "signed":
         reach = max(-low, high)
         return [frame.then(Diverge(reach if reach > noise else 1), Store(dtype, 0, top)) for frame in frames]

@@ -14,7 +14,7 @@ from imgconv.core.words import canonical
 from imgconv.formats.source import Source
 from imgconv.formats.text import reader
 from imgconv.language import catalog, families, options
-from imgconv.language.options import Option, settle
+from imgconv.language.options import Option, validate
 from imgconv.steps.channels import Gray
 from imgconv.steps.convolve import Convolve
 from imgconv.steps.network import Dense, Softmax
@@ -46,7 +46,7 @@ def to_bank(kernel: Any, layout: str = "oihw", folder: str = "") -> Bank:
 
 def convolution(kernel: Any, given: Mapping[str, Any], folder: str = "") -> Chain:
     """Build `apply`, with the steps that its `relu` and `pool` options stand for."""
-    settings = settle(options.CONVOLVE, given)
+    settings = validate(options.CONVOLVE, given)
     bank = to_bank(kernel, settings.pop("layout", "oihw"), folder)
     return _convolution(bank, **settings)
 
@@ -69,7 +69,7 @@ def _convolution(bank: Bank, **settings: Any) -> Chain:
 
 
 def pooling(given: Mapping[str, Any]) -> Chain:
-    return Chain((Pool(**settle(options.POOL, given)),), "pool")
+    return Chain((Pool(**validate(options.POOL, given)),), "pool")
 
 
 def _dense(spec: str, folder: str) -> Step:
@@ -157,7 +157,8 @@ def _split(line: str) -> list[list[str]]:
             steps[-1].append(re.sub(r""""([^"]*)"|'([^']*)'""", r"\1\2", token))
     if [] in steps[1:-1]:
         raise ImgconvError("there is no step between two bars. Remove one.")
-    return [words[words[0] == "imgconv" and len(words) > 1 :] for words in steps if words]
+    # A pipeline that was pasted from a shell names the program before each step.
+    return [words[1:] if words[0] == "imgconv" and len(words) > 1 else words for words in steps if words]
 
 
 def parse(spec: str) -> Chain:

@@ -41,7 +41,7 @@ class Option(NamedTuple):
         raise ImgconvError(f"{self.flag}: {problem}{choices}")
 
 
-def settle(options: Iterable[Option], given: Mapping[str, Any]) -> dict[str, Any]:
+def validate(options: Iterable[Option], given: Mapping[str, Any]) -> dict[str, Any]:
     """Turn the options that were given into valid values."""
     known = {option.name: option for option in options}
     for name in given.keys() - known.keys():

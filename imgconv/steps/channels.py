@@ -7,7 +7,7 @@ import numpy as np
 
 from imgconv.compute import colour
 from imgconv.compute.arrays import copy_into, packed, planes
-from imgconv.compute.bounds import Values
+from imgconv.compute.bounds import Bounds
 from imgconv.compute.stage import ExactStage, Stage
 from imgconv.core.errors import ImgconvError
 from imgconv.core.layout import FLOAT64, UINT8, UINT16, Array, DType, Layout, full_scale
@@ -17,24 +17,24 @@ from imgconv.steps.step import Step
 _AS_IN_GIMP: dict[str, Any] = {"intent": 1, "flags": 0x2000}
 
 
-def _each_map(convert: Callable[[Array], Array], before: Layout, after: Layout, values: Values) -> Stage:
+def _each_map(convert: Callable[[Array], Array], before: Layout, after: Layout, bounds: Bounds) -> Stage:
     """Make a stage that converts each map, and carries its alpha over if the result has one."""
 
     def function(tile: Array) -> Array:
         if not before.maps and not after.alpha:
             return convert(tile)
-        result = planes((*tile.shape[:2], after.channels), values.dtype)
+        result = planes((*tile.shape[:2], after.channels), bounds.dtype)
         for part, out in zip(np.split(tile, before.map_count, axis=2), np.split(result, before.map_count, axis=2)):
             copy_into(out[:, :, : after.map_channels - after.alpha], convert(part))
             if after.alpha:
                 out[:, :, -1] = part[:, :, -1]
         return result
 
-    return Stage(function, values, after.channels)
+    return Stage(function, bounds, after.channels)
 
 
-def _unchanged(layout: Layout, values: Values) -> Stage:
-    return ExactStage(lambda tile: tile, values, layout.channels)
+def _unchanged(layout: Layout, bounds: Bounds) -> Stage:
+    return ExactStage(lambda tile: tile, bounds, layout.channels)
 
 
 def _in_model(before: Layout, model: str, colours: int) -> Layout:
@@ -49,16 +49,16 @@ class Gray(Step):
             raise ImgconvError(f"luma needs red, green and blue, not {before.describe()}. Leave out gray.")
         return _in_model(before, "gray", 1)
 
-    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
         if before.model == "gray":
-            return _unchanged(before, values)
-        dtype = values.times(1000).float_type(floats)
+            return _unchanged(before, bounds)
+        dtype = bounds.times(1000).float_type(floats)
 
         def convert(tile: Array) -> Array:
             rgb = colour.cmyk_to_rgb(tile, before.white or 1, dtype) if before.model == "cmyk" else tile
             return colour.luma(rgb, dtype)
 
-        result = Values(dtype, values.low, values.high).including(0, before.white or 1)
+        result = Bounds(dtype, bounds.low, bounds.high).including(0, before.white or 1)
         return _each_map(convert, before, self.layout(before), result)
 
 
@@ -71,12 +71,12 @@ class ToRgb(Step):
     def layout(self, before: Layout) -> Layout:
         return before if before.model == "rgb" else _in_model(before, "rgb", 3)
 
-    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
         if before.model == "rgb":
-            return _unchanged(before, values)
+            return _unchanged(before, bounds)
         if before.model == "gray":
-            return _each_map(lambda tile: tile[:, :, [0, 0, 0]], before, self.layout(before), values)
-        full, dtype = before.white or 1, values.float_type(floats)
+            return _each_map(lambda tile: tile[:, :, [0, 0, 0]], before, self.layout(before), bounds)
+        full, dtype = before.white or 1, bounds.float_type(floats)
         stored = UINT8 if full == 255 else UINT16
 
         def convert(tile: Array) -> Array:
@@ -95,7 +95,7 @@ class ToRgb(Step):
                 raise ImgconvError("its CMYK profile is damaged. Write TIFF or JPEG, which hold CMYK.") from error
             return np.divide(rgb, scale, dtype=dtype)
 
-        result = Values(dtype, 0, full) if values.bounded else Values(dtype)
+        result = Bounds(dtype, 0, full) if bounds.bounded else Bounds(dtype)
         return _each_map(convert, before, self.layout(before), result)
 
 
@@ -108,13 +108,13 @@ class Flatten(Step):
     def layout(self, before: Layout) -> Layout:
         return before._replace(channels=before.channels - before.alpha * before.map_count, opaque=None)
 
-    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
         opaque = before.opaque
         if opaque is None:
-            return _unchanged(before, values)
+            return _unchanged(before, bounds)
         share = 1 - self.background if before.model == "cmyk" else self.background
         level = share * (before.white or opaque)
-        result = values.as_floats(floats).including(level)
+        result = bounds.as_floats(floats).including(level)
         return _each_map(
             lambda tile: colour.lay_on(tile, level, opaque, result.dtype), before, self.layout(before), result
         )
@@ -126,13 +126,13 @@ class HideTransparent(Step):
     def layout(self, before: Layout) -> Layout:
         return Flatten(0).layout(before)
 
-    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
         def convert(tile: Array) -> Array:
             return np.where(tile[:, :, -1:] == before.opaque, tile[:, :, :-1].astype(FLOAT64), np.nan)
 
         if not before.alpha:
-            return _unchanged(before, values)
-        return _each_map(convert, before, self.layout(before), Values(FLOAT64))
+            return _unchanged(before, bounds)
+        return _each_map(convert, before, self.layout(before), Bounds(FLOAT64))
 
 
 class Select(Step):
@@ -146,6 +146,6 @@ class Select(Step):
             return before._replace(channels=before.map_channels, maps=())
         return before._replace(channels=1, model="gray", opaque=None)
 
-    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
         count = self.layout(before).channels
-        return ExactStage(lambda tile: tile[:, :, self.index * count : (self.index + 1) * count], values, count)
+        return ExactStage(lambda tile: tile[:, :, self.index * count : (self.index + 1) * count], bounds, count)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from imgconv.compute.bounds import Values
+from imgconv.compute.bounds import Bounds
 from imgconv.compute.convolution import Convolution, Recipe
 from imgconv.compute.stage import Stage
 from imgconv.core.errors import ImgconvError, quoted
@@ -176,8 +176,8 @@ class Convolve(Step):
             final_offset=_in_units(self.final_offset, before),
         )
 
-    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
-        return Convolution(self.recipe(before), before, values, floats, self.layout(before).channels)
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
+        return Convolution(self.recipe(before), before, bounds, floats, self.layout(before).channels)
 
 
 def _has_negative(kernel: Kernel) -> bool:

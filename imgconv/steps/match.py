@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from imgconv.compute.bounds import Values
+from imgconv.compute.bounds import Bounds
 from imgconv.compute.matching import scoring
 from imgconv.compute.stage import Stage
 from imgconv.core.errors import ImgconvError
@@ -46,5 +46,5 @@ class Match(Step):
         y, x = self.window(before)
         return Layout(y.outputs, x.outputs, 1, np.promote_types(before.dtype, FLOAT32))
 
-    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
-        return scoring(self.template, self.alpha, self.method, self.window(before), values)
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
+        return scoring(self.template, self.alpha, self.method, self.window(before), bounds)

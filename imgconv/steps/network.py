@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from imgconv.compute.bounds import Values
+from imgconv.compute.bounds import Bounds
 from imgconv.compute.stage import Stage, WholeFrameStage, WindowStage
 from imgconv.core.errors import ImgconvError
 from imgconv.core.layout import FLOAT64, Array, DType, Layout
@@ -50,9 +50,9 @@ class Dense(Step):
             )
         return Layout(1, 1, outputs, without_white(before, self.weights.dtype).dtype, kind="scores")
 
-    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
-        dtype = values.float_type(floats) if values.bounded else FLOAT64  # float32 could overflow on the way
-        weights, flatten = self.weights.astype(dtype, copy=False), Flatten(0).stage(before, values, floats).function
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
+        dtype = bounds.float_type(floats) if bounds.bounded else FLOAT64  # float32 could overflow on the way
+        weights, flatten = self.weights.astype(dtype, copy=False), Flatten(0).stage(before, bounds, floats).function
 
         def function(tile: Array) -> Array:
             scores = weights @ flatten(tile).transpose(2, 0, 1).astype(dtype, order="C").ravel()
@@ -60,7 +60,7 @@ class Dense(Step):
                 scores += self.bias
             return scores.reshape(1, 1, -1)
 
-        return WindowStage(function, Values(dtype), len(weights), self.window(before))
+        return WindowStage(function, Bounds(dtype), len(weights), self.window(before))
 
 
 class Softmax(Step):
@@ -81,8 +81,8 @@ class Softmax(Step):
         ranked = before.height == 1 and min(before.width, before.channels) == 1
         return without_white(before)._replace(kind="chances" if ranked else "picture")
 
-    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
-        dtype, window = values.float_type(floats), self.window(before)
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
+        dtype, window = bounds.float_type(floats), self.window(before)
         axis = None if window else 2
 
         def function(tile: Array) -> Array:
@@ -90,5 +90,5 @@ class Softmax(Step):
             return np.divide(powers, powers.sum(axis=axis, keepdims=True), out=powers)
 
         if window:
-            return WholeFrameStage(function, Values(dtype), 1, window)
-        return Stage(function, Values(dtype), before.channels)
+            return WholeFrameStage(function, Bounds(dtype), 1, window)
+        return Stage(function, Bounds(dtype), before.channels)

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from imgconv.compute.bounds import Values, fits_float32
+from imgconv.compute.bounds import Bounds, fits_float32
 from imgconv.compute.stage import Stage
 from imgconv.compute.strips import Program
 from imgconv.core.errors import located
@@ -27,30 +27,30 @@ def layouts(source: Layout, steps: tuple[Step, ...]) -> list[Layout]:
 
 
 @lru_cache(maxsize=16)
-def _stage(step: Step, before: Layout, values: Values, floats: DType) -> Stage:
+def _stage(step: Step, before: Layout, bounds: Bounds, floats: DType) -> Stage:
     with np.errstate(all="ignore"):  # a bound that overflows is infinite, which is how bounds say "unknown"
-        return step.stage(before, values, floats)
+        return step.stage(before, bounds, floats)
 
 
-def _stages(chain: Sequence[Layout], values: Values, steps: Sequence[Step], floats: DType) -> list[Stage]:
+def _stages(chain: Sequence[Layout], bounds: Bounds, steps: Sequence[Step], floats: DType) -> list[Stage]:
     stages: list[Stage] = []
     for step, before in zip(steps, chain):
-        stages.append(_stage(step, before, stages[-1].values if stages else values, floats))
+        stages.append(_stage(step, before, stages[-1].bounds if stages else bounds, floats))
     return stages
 
 
-def _float32_error(source: Values, stages: Sequence[Stage]) -> float:
+def _float32_error(source: Bounds, stages: Sequence[Stage]) -> float:
     """Bound how far float32 puts a chain's results off. Each stage magnifies the error so far, and adds its own."""
     error, before = 0.0, source
     for stage in stages:
         error *= stage.gain
         if stage.rounds:
-            error += _FLOAT32_ERROR * max(before.peak * stage.gain, stage.values.peak)
-        before = stage.values
+            error += _FLOAT32_ERROR * max(before.peak * stage.gain, stage.bounds.peak)
+        before = stage.bounds
     return error
 
 
-def _float32_suffices(source: Values, stages: Sequence[Stage], result: DType) -> bool:
+def _float32_suffices(source: Bounds, stages: Sequence[Stage], result: DType) -> bool:
     if any(stage.gain and not 1e-12 < stage.gain < 1e12 for stage in stages):
         return False
     if result.kind != "f":
@@ -58,21 +58,21 @@ def _float32_suffices(source: Values, stages: Sequence[Stage], result: DType) ->
     if sum(stage.rounds for stage in stages) <= 1:  # nothing comes later to magnify its error
         return True
     last = next(stage for stage in reversed(stages) if stage.rounds)
-    return last.values.bounded and _float32_error(source, stages) <= _FLOAT32_RESULT_ERROR * last.values.peak
+    return last.bounds.bounded and _float32_error(source, stages) <= _FLOAT32_RESULT_ERROR * last.bounds.peak
 
 
 @lru_cache(maxsize=8)
-def program(source: Layout, values: Values, steps: tuple[Step, ...]) -> Program:
+def program(source: Layout, bounds: Bounds, steps: tuple[Step, ...]) -> Program:
     """Plan a chain. It computes in float32 where that provably does no harm to the result, and else in float64."""
     chain = layouts(source, steps)
     stores = steps[-1].stores if steps else None
     narrow = fits_float32(source.dtype) and chain[-1].dtype.kind == "f" and fits_float32(chain[-1].dtype)
     result = stores or (FLOAT32 if narrow else FLOAT64)
-    stages = _stages(chain, values, steps, FLOAT32) if fits_float32(values.dtype) and fits_float32(result) else None
-    if stages is None or not _float32_suffices(values, stages, result):
-        stages = _stages(chain, values, steps, FLOAT64)
-    if stages and stores is None and stages[-1].values.dtype != source.dtype:
+    stages = _stages(chain, bounds, steps, FLOAT32) if fits_float32(bounds.dtype) and fits_float32(result) else None
+    if stages is None or not _float32_suffices(bounds, stages, result):
+        stages = _stages(chain, bounds, steps, FLOAT64)
+    if stages and stores is None and stages[-1].bounds.dtype != source.dtype:
         # Which type the sums happened to take is our business; the user gets floats.
-        last = stages[-1].values._replace(dtype=result)
+        last = stages[-1].bounds._replace(dtype=result)
         stages.append(Stage(lambda tile: tile, last._replace(dtype=last.float_type(result)), stages[-1].channels))
-    return Program(source.shape, values, stages)
+    return Program(source.shape, bounds, stages)

@@ -5,40 +5,40 @@ from collections.abc import Callable
 import numpy as np
 
 from imgconv.compute.arrays import own
-from imgconv.compute.bounds import Values, stored
+from imgconv.compute.bounds import Bounds, stored
 from imgconv.compute.stage import ExactStage, Stage
 from imgconv.core.layout import FLOAT64, Array, DType, Layout
 from imgconv.core.words import brief
 from imgconv.steps.step import Step, without_white
 
 
-def in_place(change: Callable[[Array], object], layout: Layout, values: Values, kind: type[Stage] = Stage) -> Stage:
-    """Make a stage from a function that changes a tile of `values.dtype` in place."""
+def in_place(change: Callable[[Array], object], layout: Layout, bounds: Bounds, kind: type[Stage] = Stage) -> Stage:
+    """Make a stage from a function that changes a tile of `bounds.dtype` in place."""
     alphas = (..., slice(layout.map_channels - 1, None, layout.map_channels))
 
     def function(tile: Array) -> Array:
         alpha = tile[alphas].copy() if layout.alpha else None
-        tile = own(tile, values.dtype)
+        tile = own(tile, bounds.dtype)
         change(tile)
         if alpha is not None:
             tile[alphas] = alpha
         return tile
 
-    return kind(function, values.including(0, layout.opaque) if layout.opaque else values, layout.channels)
+    return kind(function, bounds.including(0, layout.opaque) if layout.opaque else bounds, layout.channels)
 
 
 class Relu(Step):
-    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
         # NumPy vectorises clip with two bounds of the tile's own type, but not maximum with a number.
-        zero, top = values.dtype.type(0), values.dtype.type(stored(values.dtype).high)
-        result = values._replace(low=max(values.low, 0), high=max(values.high, 0))
+        zero, top = bounds.dtype.type(0), bounds.dtype.type(stored(bounds.dtype).high)
+        result = bounds._replace(low=max(bounds.low, 0), high=max(bounds.high, 0))
         return in_place(lambda tile: tile.clip(zero, top, out=tile), before, result, ExactStage)
 
 
 class Abs(Step):
-    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
-        result = values._replace(low=0, high=values.peak)
-        if result.high > stored(values.dtype).high:  # -32768 has no opposite in 16 bits
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
+        result = bounds._replace(low=0, high=bounds.peak)
+        if result.high > stored(bounds.dtype).high:  # -32768 has no opposite in 16 bits
             result = result._replace(dtype=result.integer_type() or FLOAT64)
         return in_place(lambda tile: np.abs(tile, out=tile), before, result, ExactStage)
 
@@ -56,7 +56,7 @@ class Squash(Step):
     def layout(self, before: Layout) -> Layout:
         return without_white(before)
 
-    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
         def change(tile: Array) -> None:
             if self.name == "tanh":
                 np.tanh(tile, out=tile)
@@ -64,8 +64,8 @@ class Squash(Step):
                 np.exp(np.negative(tile, out=tile), out=tile)
                 np.reciprocal(np.add(tile, 1, out=tile), out=tile)
 
-        result = values.as_floats(floats)
-        return in_place(change, before, result._replace(low=-1, high=1) if values.bounded else result)
+        result = bounds.as_floats(floats)
+        return in_place(change, before, result._replace(low=-1, high=1) if bounds.bounded else result)
 
 
 class Scale(Step):
@@ -81,17 +81,18 @@ class Scale(Step):
 
     @property
     def title(self) -> str:
-        return f"scale {self.spelled_factor}" + f" {brief(self.offset, 6)}" * bool(self.offset)
+        title = f"scale {self.spelled_factor}"
+        return f"{title} {brief(self.offset, 6)}" if self.offset else title
 
-    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
         def change(tile: Array) -> None:
             tile *= self.factor
             if self.offset:
                 tile += self.offset
 
-        result = values.times(self.factor, self.offset)
-        dtype = np.promote_types(values.float_type(floats), result.float_type(floats))
-        if self.offset and not values.bounded:  # the product may overflow, or the offset cancel its leading digits
+        result = bounds.times(self.factor, self.offset)
+        dtype = np.promote_types(bounds.float_type(floats), result.float_type(floats))
+        if self.offset and not bounds.bounded:  # the product may overflow, or the offset cancel its leading digits
             dtype = FLOAT64
         stage = in_place(change, before, result._replace(dtype=dtype))
         stage.gain = abs(self.factor)

@@ -1,6 +1,6 @@
 """The step behind `pool`."""
 
-from imgconv.compute.bounds import Values
+from imgconv.compute.bounds import Bounds
 from imgconv.compute.pooling import Pooling
 from imgconv.compute.stage import Stage
 from imgconv.core.errors import ImgconvError
@@ -59,5 +59,5 @@ class Pool(Step):
         area = min(window.y.size, before.height) * min(window.x.size, before.width)
         return after._replace(gain=before.gain * area, white=before.white and before.white * area)
 
-    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
-        return Pooling(self.window(before), self.mode, self.nan == "ignore", before, values, floats)
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
+        return Pooling(self.window(before), self.mode, self.nan == "ignore", before, bounds, floats)

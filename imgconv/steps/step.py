@@ -1,6 +1,6 @@
 """What every step answers to."""
 
-from imgconv.compute.bounds import Values
+from imgconv.compute.bounds import Bounds
 from imgconv.compute.stage import Stage
 from imgconv.core.layout import FLOAT32, FLOAT64, DType, Layout
 from imgconv.core.window import Window
@@ -15,8 +15,8 @@ class Step:
         """Describe the result, or raise if the step does not fit."""
         return before
 
-    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
-        """Build the stage for input of these `values`, computing fractions in `floats`."""
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
+        """Build the stage for input of these `bounds`, computing fractions in `floats`."""
         raise NotImplementedError
 
     def window(self, before: Layout) -> Window | None:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from imgconv.compute.arrays import own, planes
-from imgconv.compute.bounds import Values, stored
+from imgconv.compute.bounds import Bounds, stored
 from imgconv.compute.stage import ExactStage, Stage
 from imgconv.core.layout import FLOAT64, WHITE, Array, DType, Layout, full_scale
 from imgconv.steps.step import Step
@@ -52,18 +52,18 @@ class Store(Step):
         white = before.white if self.as_is else WHITE.get(self.stores)
         return before._replace(dtype=self.stores, white=white, opaque=opaque, gain=1)
 
-    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
         target, zero, factor = stored(self.stores), self.zero, self.factor
         alpha_factor = full_scale(self.stores) / before.opaque if before.opaque and not self.as_is else 1
         rescales = bool(zero) or factor != 1 or alpha_factor != 1
-        scaled = values.times(factor, -zero * factor)
+        scaled = bounds.times(factor, -zero * factor)
         if before.opaque:
             scaled = scaled.including(0, before.opaque * alpha_factor)
-        rounds = target.whole and (rescales or not values.whole)
+        rounds = target.whole and (rescales or not bounds.whole)
         clips = target.whole and not (target.low - 0.4 < scaled.low and scaled.high < target.high + 0.4)
-        dtype = values.dtype
+        dtype = bounds.dtype
         if rescales or (dtype.kind == "f" and target.whole):
-            dtype = FLOAT64 if target.whole and target.high > 2**24 else values.float_type(floats)
+            dtype = FLOAT64 if target.whole and target.high > 2**24 else bounds.float_type(floats)
         # 2**63 - 1 is no float, and the float next to it would overflow.
         top = np.nextafter(float(target.high), 0) if 2**53 < target.high < np.inf and dtype.kind == "f" else target.high
         low, high = dtype.type(max(target.low, stored(dtype).low)), dtype.type(min(top, stored(dtype).high))
@@ -86,7 +86,7 @@ class Store(Step):
                 if self.tally:
                     self.tally.count(tile, low, high)
                 tile.clip(low, high, out=tile)
-            if target.whole and not values.bounded:
+            if target.whole and not bounds.bounded:
                 np.copyto(tile, 0, where=np.isnan(tile))
             return tile
 
@@ -94,12 +94,12 @@ class Store(Step):
 
 
 class _Storing(Stage):
-    loose = True
+    unpacked = True
 
     def __init__(
-        self, function: Callable[[Array], Array], values: Values, channels: int, gain: float, rescales: bool
+        self, function: Callable[[Array], Array], bounds: Bounds, channels: int, gain: float, rescales: bool
     ) -> None:
-        super().__init__(function, values, channels)
+        super().__init__(function, bounds, channels)
         self.gain, self.rescales = gain, rescales
 
     @property
@@ -112,8 +112,8 @@ class Unrounded(Step):
 
     stores = FLOAT64
 
-    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
-        return ExactStage(lambda tile: tile, values, before.channels)
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
+        return ExactStage(lambda tile: tile, bounds, before.channels)
 
 
 class Diverge(Step):
@@ -125,8 +125,8 @@ class Diverge(Step):
     def layout(self, before: Layout) -> Layout:
         return before._replace(model="rgb", channels=3 + before.alpha, white=1)
 
-    def stage(self, before: Layout, values: Values, floats: DType) -> Stage:
-        dtype, colours = values.float_type(floats), before.channels - before.alpha
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
+        dtype, colours = bounds.float_type(floats), before.channels - before.alpha
 
         def function(tile: Array) -> Array:
             share = sum(tile[:, :, channel].astype(dtype) for channel in range(colours)) / (colours * self.reach)
@@ -136,7 +136,7 @@ class Diverge(Step):
             result[:, :, 3:] = tile[:, :, colours:]
             return result
 
-        bounds = Values(dtype, 0, max(before.opaque or 1, 1)) if values.bounded else Values(dtype)
+        bounds = Bounds(dtype, 0, max(before.opaque or 1, 1)) if bounds.bounded else Bounds(dtype)
         stage = Stage(function, bounds, 3 + before.alpha)
         stage.gain = 1 / self.reach
         return stage

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imgconv.analysis.explanation import Moment, Probe, Term
+from imgconv.analysis.explanation import CellTrace, Probe, Term
 from imgconv.core.window import Box
 from imgconv.core.words import brief, counted
 from imgconv.steps.network import Dense, Softmax
@@ -37,11 +37,11 @@ def padded_bounds(probe: Probe) -> Box:
     )
 
 
-def input_grid(probe: Probe, moment: Moment, term: Term, box: Box) -> Grid:
+def input_grid(probe: Probe, cell: CellTrace, term: Term, box: Box) -> Grid:
     """Show a box of the input with the window lit up."""
     rows, columns = np.arange(box.top, box.bottom), np.arange(box.left, box.right)
     values, real = probe.padded(box)[:, :, term.channel], probe.real(rows, columns)
-    lit = np.outer(np.isin(rows, moment.rows), np.isin(columns, moment.columns))
+    lit = np.outer(np.isin(rows, cell.rows), np.isin(columns, cell.columns))
     before = probe.layer.before
     title = "input" if before.channels == 1 else f"input, {_channel(before.channel_names()[term.channel])}"
     if box != padded_bounds(probe):
@@ -49,28 +49,28 @@ def input_grid(probe: Probe, moment: Moment, term: Term, box: Box) -> Grid:
     return Grid(title, values, scale_of(values[real]), lit, ~real)
 
 
-def window_grids(probe: Probe, moment: Moment, term: Term) -> list[Grid]:
+def window_grids(probe: Probe, cell: CellTrace, term: Term) -> list[Grid]:
     """Show the kernel and the products; or, for pooling, the window with its winner lit."""
     if term.weights is not None:
         scale = scale_of(np.append(term.weights, 0))
         return [Grid("× kernel", term.weights, scale), Grid("= products", term.products)]
     step = probe.layer.step
     won = None
-    if isinstance(step, Pool) and step.mode in ("max", "min") and moment.lead:
-        won = np.outer(moment.rows == moment.lead[1], moment.columns == moment.lead[0])
-    return [Grid("window", term.inputs, lit=won, padding=~probe.real(moment.rows, moment.columns))]
+    if isinstance(step, Pool) and step.mode in ("max", "min") and cell.lead:
+        won = np.outer(cell.rows == cell.lead[1], cell.columns == cell.lead[0])
+    return [Grid("window", term.inputs, lit=won, padding=~probe.real(cell.rows, cell.columns))]
 
 
 def _listed(numbers: list[float], joint: str) -> str:
     return joint.join(brief(number, 6) for number in numbers).replace("+ -", "- ")
 
 
-def _pooled(step: Pool, probe: Probe, moment: Moment) -> str:
-    cells = moment.terms[0].inputs[probe.real(moment.rows, moment.columns)]
+def _pooled(step: Pool, probe: Probe, cell: CellTrace) -> str:
+    cells = cell.terms[0].inputs[probe.real(cell.rows, cell.columns)]
     listed = _listed(cells.tolist(), ", ") if cells.size <= 9 else counted(cells.size, "value")
-    words = f"{step.mode}({listed}) = {brief(moment.values[moment.channel], 6)}"
-    if step.mode in ("max", "min") and moment.lead:
-        words += f"; the cell at {moment.lead[0]},{moment.lead[1]} won"
+    words = f"{step.mode}({listed}) = {brief(cell.values[cell.channel], 6)}"
+    if step.mode in ("max", "min") and cell.lead:
+        words += f"; the cell at {cell.lead[0]},{cell.lead[1]} won"
     return words
 
 
@@ -89,21 +89,21 @@ def _summed(terms: list[Term], divisor: float, offset: float) -> str:
     return words + _plus(offset)
 
 
-def sentence(probe: Probe, moment: Moment) -> str:
+def sentence(probe: Probe, cell: CellTrace) -> str:
     """Spell out the arithmetic. The value at its end is the engine's."""
-    step, recipe, terms = probe.layer.step, probe.recipe, moment.terms
-    value = brief(moment.values[moment.channel], 6)
+    step, recipe, terms = probe.layer.step, probe.recipe, cell.terms
+    value = brief(cell.values[cell.channel], 6)
     weighted = ", with alpha taken into account" * probe.layer.before.alpha
     if isinstance(step, Pool):
-        return _pooled(step, probe, moment) + weighted
+        return _pooled(step, probe, cell) + weighted
     if isinstance(step, Dense):
-        return f"{_summed(terms, 1, 0 if step.bias is None else float(step.bias[moment.channel]))} = {value}"
+        return f"{_summed(terms, 1, 0 if step.bias is None else float(step.bias[cell.channel]))} = {value}"
     if recipe is None:
         inputs = [number for term in terms for number in term.inputs.ravel()[:5].tolist()]
         if isinstance(step, Scale):
             return f"{brief(inputs[0], 6)} × {step.spelled_factor}{_plus(step.offset)} = {value}"
         if isinstance(step, Softmax):
-            score = probe.input(Box.cell(moment.x, moment.y))[0, 0, moment.channel]
+            score = probe.input(Box.cell(cell.x, cell.y))[0, 0, cell.channel]
             return f"exp({brief(score, 6)}) ÷ the sum of exp of all scores = {value}"
         return f"{step.title}({_listed(inputs[:4], ', ')}) = {value}"
     if recipe.chosen is not None and terms[0].channel % probe.layer.before.map_channels not in recipe.chosen:

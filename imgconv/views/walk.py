@@ -42,24 +42,24 @@ def _slide(probe: Probe, heading: str) -> Iterator[Scene]:
     order = np.arange(result.size).reshape(result.shape)
     # A long walk starts cell by cell, and then takes larger steps.
     hop = max(-(-result.size // (_SCENES_PER_STEP - 20)), 1) if result.size > _SCENES_PER_STEP else 1
-    moments = [
-        probe.moment(index % after.width, index // after.width, channel=0)
+    traces = [
+        probe.trace_cell(index % after.width, index // after.width, channel=0)
         for index in sorted({*range(min(20, result.size)), *range(0, result.size, hop), result.size - 1})
     ]
-    products = np.vstack([moment.terms[0].products for moment in moments])
+    products = np.vstack([cell.terms[0].products for cell in traces])
     scale, width = scale_of(products), _widest(products)
     title = "result" if after.channels == 1 else f"result {after.channel_names()[0]}"
-    for number, moment in enumerate(moments):
-        index, term = order[moment.y, moment.x], moment.terms[0]
-        *kernel, window = arithmetic.window_grids(probe, moment, term)
+    for number, cell in enumerate(traces):
+        index, term = order[cell.y, cell.x], cell.terms[0]
+        *kernel, window = arithmetic.window_grids(probe, cell, term)
         grids = [
-            arithmetic.input_grid(probe, moment, term, bounds),
+            arithmetic.input_grid(probe, cell, term, bounds),
             *kernel,
             window._replace(scale=scale, width=width),
             Grid(title, result, lit=order == index, hidden=order > index, width=_widest(result)),
         ]
-        seconds = 2.5 if moment is moments[-1] else 1 if number < 3 else 0.45 if result.size <= 49 else 0.15
-        yield Scene(heading, grids, arithmetic.sentence(probe, moment), seconds)
+        seconds = 2.5 if cell is traces[-1] else 1 if number < 3 else 0.45 if result.size <= 49 else 0.15
+        yield Scene(heading, grids, arithmetic.sentence(probe, cell), seconds)
 
 
 def _at_once(probe: Probe, heading: str) -> Iterator[Scene]:
@@ -69,9 +69,9 @@ def _at_once(probe: Probe, heading: str) -> Iterator[Scene]:
         values = pixels[0].T if frame.layout.kind != "picture" else pixels[:, :, 0]
         if max(values.shape) <= MAX_SIDE:
             grids.append(Grid(title, values))
-    moment = probe.moment(0, 0, None if probe.layer.after.kind != "picture" else 0)
+    cell = probe.trace_cell(0, 0, None if probe.layer.after.kind != "picture" else 0)
     if grids:
-        yield Scene(heading, grids, f"Every cell at once, such as {arithmetic.sentence(probe, moment)}", 2.5)
+        yield Scene(heading, grids, f"Every cell at once, such as {arithmetic.sentence(probe, cell)}", 2.5)
 
 
 def scenes(probes: Sequence[Probe]) -> list[Scene]:
@@ -79,7 +79,9 @@ def scenes(probes: Sequence[Probe]) -> list[Scene]:
     found: list[Scene] = []
     for number, probe in enumerate(probes, 1):
         layer = probe.layer
-        heading = f"Step {number}: " * (len(probes) > 1) + "    ".join([layer.step.title, *layer.formulas])
+        heading = "    ".join([layer.step.title, *layer.formulas])
+        if len(probes) > 1:
+            heading = f"Step {number}: {heading}"
         found += (_slide if layer.slides else _at_once)(probe, heading)
     return found
 

@@ -66,5 +66,5 @@ def test_products_add_up_to_the_engines_value(rng):
     image = rng.integers(0, 256, (8, 8, 3), np.uint8)
     step = grammar.convolution(rng.integers(-3, 4, (2, 3, 3, 3)), {"dilation": 2, "border": "reflect"}).steps
     (probe,) = explanation.probes(Image.of(image).frames[0], step)
-    moment = probe.moment(0, 7, channel=1)
-    assert sum(term.products.sum() for term in moment.terms) == moment.values[1]
+    cell = probe.trace_cell(0, 7, channel=1)
+    assert sum(term.products.sum() for term in cell.terms) == cell.values[1]

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import ndimage
 
 import imgconv
-from imgconv.compute.threads import Crew, working
+from imgconv.compute.threads import Threads, using
 
 EMBOSS = np.array([[-2, -1, 0], [-1, 1, 1], [0, 1, 2]])
 PHOTO = by_pillow(SAMPLES / "photo.jpg")
@@ -54,7 +54,7 @@ def test_says_when_no_kernel_of_that_size_explains_the_pair():
 def test_memory_does_not_grow_with_the_image(rng):
     image = rng.integers(1, 255, (2000, 3000), np.uint8)
     tracemalloc.start()
-    with working(Crew(2)):
+    with using(Threads(2)):
         imgconv.learn(image, image)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

@@ -10,7 +10,7 @@ import imgconv
 from imgconv.compute import correlate
 from imgconv.compute.methods.banded import Separable
 from imgconv.compute.methods.taps import Uniform
-from imgconv.compute.threads import Crew, working
+from imgconv.compute.threads import Threads, using
 from imgconv.language import catalog
 
 METHODS = pytest.mark.parametrize("method", correlate.METHODS[:-1], ids=lambda method: method.__name__)
@@ -64,7 +64,7 @@ def test_every_method_agrees_with_plain_loops(
         with pytest.raises(imgconv.ImgconvError, match="does not fit"):
             imgconv.apply(image, weights, **options)
         return
-    with working(Crew(threads)):
+    with using(Threads(threads)):
         result = imgconv.apply(image, weights, **options)
     if whole and image.dtype.kind != "f":
         assert_array_equal(result, expected)

@@ -10,7 +10,7 @@ from imgconv.cli.inputs import Reading
 from imgconv.cli.output import writing
 from imgconv.cli.output.naming import Placing
 from imgconv.compute.arrays import IN_MEMORY_BYTES
-from imgconv.compute.threads import Crew, working
+from imgconv.compute.threads import Threads, using
 from imgconv.core.errors import ImgconvError, located
 from imgconv.export.atomic import Destination
 from imgconv.export.fitting import Saving
@@ -81,7 +81,7 @@ def process(job: Job, task: Task, threads: int) -> Outcome:
         # Codecs that work on whole pictures hold about three copies; the others spill a large frame to disk.
         spills = {image.metadata.format, task.format} <= {"jpeg", "png", "tiff", "npy"}
         needed = 2 * min(largest, IN_MEMORY_BYTES) if spills else 4 * largest * len(image.frames)
-        with budget().holding(needed), working(Crew(threads)), located(task.path):
+        with budget().holding(needed), using(Threads(threads)), located(task.path):
             if job.placing.dir:
                 writing.make_folder(task.targets)
             format = registry.BY_NAME[task.format]

@@ -104,8 +104,8 @@ def _hand_back(
 class _Ledger:
     """Counts what happened, and reports it."""
 
-    def __init__(self, voice: messages.Voice) -> None:
-        self.voice, self.started = voice, time.monotonic()
+    def __init__(self, reporter: messages.Reporter) -> None:
+        self.reporter, self.started = reporter, time.monotonic()
         self.written = self.skipped = 0
         self.failures: list[str] = []
         self.notes: Counter[str] = Counter()
@@ -122,7 +122,7 @@ class _Ledger:
 
     def close(self) -> int:
         for note, count in self.notes.items():
-            self.voice.note(f"in {counted(count, 'file')}, {note}")
+            self.reporter.note(f"in {counted(count, 'file')}, {note}")
         # After a second run over a large folder, these would bury the failures that matter.
         existing = sorted(failure for failure in self.failures if failure.endswith(EXISTS))
         others = sorted(failure for failure in self.failures if not failure.endswith(EXISTS))
@@ -132,7 +132,7 @@ class _Ledger:
             messages.say(f"the same goes for {counted(len(existing) - _MOST_EXISTING, 'more output')}.")
         if self.failures or messages.is_terminal(sys.stderr) or self.written + self.skipped > 1:
             counts = f"{self.written:,} written, {self.skipped:,} skipped, {len(self.failures):,} failed"
-            self.voice.note(f"{counts}, in {time.monotonic() - self.started:.1f} s.")
+            self.reporter.note(f"{counts}, in {time.monotonic() - self.started:.1f} s.")
         return int(bool(self.failures))
 
 
@@ -164,12 +164,12 @@ def run(
     job: Job,
     paths: Sequence[str],
     files: list[str],
-    voice: messages.Voice,
+    reporter: messages.Reporter,
     recursive: bool = False,
     jobs: int | None = None,
     cluster: str | None = None,
 ) -> int:
-    ledger = _Ledger(voice)
+    ledger = _Ledger(reporter)
     found = _inputs(job, paths, recursive, ledger.failures.append)
     if not found and not ledger.failures:
         raise FileError(f"{', '.join(paths)}: there are no pictures in it.{'' if recursive else ' Add -r to descend.'}")
@@ -184,7 +184,7 @@ def run(
         tasks = [task._replace(path=os.path.join(os.getcwd(), task.path)) for task in tasks]
     with (
         connected(cluster) if cluster else ThreadPoolExecutor(workers) as executor,
-        progress.showing(voice, counted(len(tasks), "file"), len(tasks)) as bar,
+        progress.showing(reporter, counted(len(tasks), "file"), len(tasks)) as bar,
     ):
         work = partial(process, job, threads=1 if cluster else cores // workers)
         for outcome in _outcomes(executor, work, tasks, ahead=1024 if cluster else 4 * workers):

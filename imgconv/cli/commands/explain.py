@@ -20,15 +20,20 @@ EXPLAINING = (
 
 
 def run(given: dict[str, Any]) -> int:
-    from imgconv.cli.explaining import Lesson
+    from imgconv.cli.explaining import Explainer
     from imgconv.cli.inputs import Reading
-    from imgconv.cli.messages import Voice
+    from imgconv.cli.messages import Reporter
     from imgconv.language import grammar
 
-    voice, reading = Voice(**command.valid(command.VOICE, given)), Reading(**command.valid(command.READING, given))
+    reporter, reading = (
+        Reporter(**command.valid(command.REPORTING, given)),
+        Reading(**command.valid(command.READING, given)),
+    )
     settings = command.valid(EXPLAINING, given)
-    lesson = Lesson(grammar.parse(given["steps"]), given.get("image"), settings.pop("input_size", None), reading, voice)
-    lesson.give(**settings)
+    explainer = Explainer(
+        grammar.parse(given["steps"]), given.get("image"), settings.pop("input_size", None), reading, reporter
+    )
+    explainer.show(**settings)
     return 0
 
 
@@ -41,6 +46,6 @@ imgconv explain 'apply sharpen' smiley.txt --play
 imgconv explain @network.steps 7.png -o page.html
 """,
     (command.STEPS, command.IMAGE),
-    {"Explaining": EXPLAINING, "Input": command.READING, "Output": command.VOICE},
+    {"Explaining": EXPLAINING, "Input": command.READING, "Output": command.REPORTING},
     run,
 )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from imgconv.cli import command
 from imgconv.cli.command import Argument, Command
-from imgconv.cli.messages import Voice, is_terminal
+from imgconv.cli.messages import Reporter, is_terminal
 from imgconv.core.errors import ImgconvError
 from imgconv.core.words import brief, counted
 from imgconv.language import options
@@ -24,7 +24,7 @@ def _summary(path: str) -> str:
     return first.lstrip("# ").strip() if first.startswith("#") else path
 
 
-def _list(voice: Voice) -> None:
+def _list(reporter: Reporter) -> None:
     from imgconv.language import catalog, families
     from imgconv.views.terminal import styled
 
@@ -34,15 +34,15 @@ def _list(voice: Voice) -> None:
     own = {name: path for name, path in catalog.users_own().items() if name not in catalog.built_in()}
     made = [(family.example, family.summary) for family in families.FAMILIES.values()]
     groups = {"Named": named(catalog.built_in()), "Families": made, "Yours": named(own)}
-    voice.show(styled.stacked(styled.columns([(title, ""), *rows]) for title, rows in groups.items() if rows))
+    reporter.show(styled.stacked(styled.columns([(title, ""), *rows]) for title, rows in groups.items() if rows))
 
 
-def _print(bank: "Bank", voice: Voice) -> None:
+def _print(bank: "Bank", reporter: Reporter) -> None:
     from imgconv.formats.kernel_files import spelled_setting
     from imgconv.image import Frame, Image
     from imgconv.views.terminal import result, styled
 
-    screen, blocks = voice.screen(), []
+    screen, blocks = reporter.screen(), []
     for kernel in bank.kernels[: result.MAX_TILES if not bank.sums_channels else 4]:
         title = f"{kernel.name or 'kernel'} {kernel.size}, sum {brief(kernel.total)}"
         tables = result.kernel_tables(kernel, title) if kernel.weights.size <= 1024 else []
@@ -55,15 +55,15 @@ def _print(bank: "Bank", voice: Voice) -> None:
     if len(blocks) < len(bank.kernels):
         notes.append(f"{counted(len(bank.kernels), 'kernel')} in all; -o sheet.png draws them.")
     flowed = styled.flowed([table for tables in blocks for table in tables], screen.width)
-    voice.show([*flowed, *(styled.line(note, "dim") for note in notes)])
+    reporter.show([*flowed, *(styled.line(note, "dim") for note in notes)])
 
 
 def run(given: dict[str, Any]) -> int:
-    voice = Voice(**command.valid(command.VOICE, given))
+    reporter = Reporter(**command.valid(command.REPORTING, given))
     if "kernel" not in given:
         if "output" in given:
             raise ImgconvError("-o needs a kernel to write. Name one, as in: imgconv kernels sharpen -o sharpen.txt")
-        _list(voice)
+        _list(reporter)
         return 0
 
     from imgconv.cli.inputs import STANDARD
@@ -81,9 +81,9 @@ def run(given: dict[str, Any]) -> int:
         from imgconv.views.figures import sheet
 
         written = writing.write_named(Image([sheet.of_kernels(bank)]), target, Saving(), guard)
-        voice.chat(written.summary.partition(":")[0] + f": {counted(len(bank.kernels), 'kernel')}")
-    elif "output" not in given and (is_terminal(sys.stdout) or voice.color == "always"):
-        _print(bank, voice)
+        reporter.info(written.summary.partition(":")[0] + f": {counted(len(bank.kernels), 'kernel')}")
+    elif "output" not in given and (is_terminal(sys.stdout) or reporter.color == "always"):
+        _print(bank, reporter)
     else:
         writing.write_kernels(bank, target, guard)
     return 0
@@ -100,7 +100,10 @@ imgconv kernels 'model.safetensors#conv1.weight' -o filters.png
     (Argument("kernel", "A name, a family, numbers or a file.", "?", command.complete_kernel),),
     {
         "Input": (options.LAYOUT,),
-        "Output": (command.OUTPUT._replace(help="Write a kernel file, or a picture of the weights."), *command.VOICE),
+        "Output": (
+            command.OUTPUT._replace(help="Write a kernel file, or a picture of the weights."),
+            *command.REPORTING,
+        ),
     },
     run,
 )

@@ -12,12 +12,15 @@ from imgconv.language import options
 def run(given: dict[str, Any]) -> int:
     from imgconv.analysis import recovery
     from imgconv.cli.inputs import STANDARD, Reading
-    from imgconv.cli.messages import Voice, is_terminal
+    from imgconv.cli.messages import Reporter, is_terminal
     from imgconv.cli.output import writing
     from imgconv.cli.output.guard import Guard
     from imgconv.core.kernel import Bank
 
-    voice, reading = Voice(**command.valid(command.VOICE, given)), Reading(**command.valid(command.READING, given))
+    reporter, reading = (
+        Reporter(**command.valid(command.REPORTING, given)),
+        Reading(**command.valid(command.READING, given)),
+    )
     paths, target = (given["before"], given["after"]), given.get("output", STANDARD)
     guard = Guard(paths)
     guard.named(target)  # refuse before the work
@@ -29,11 +32,11 @@ def run(given: dict[str, Any]) -> int:
     if is_terminal(sys.stdout):
         from imgconv.views.terminal import result, styled
 
-        voice.show([*result.kernel_tables(fit, f"kernel {fit.size}")[0], styled.line(remark, "dim")])
+        reporter.show([*result.kernel_tables(fit, f"kernel {fit.size}")[0], styled.line(remark, "dim")])
     else:
         writing.write_kernels(Bank((fit,)), STANDARD, guard, remark)
     if not fit.explains:
-        voice.note(
+        reporter.note(
             f"no {fit.size} kernel explains this pair: the best leaves an error of {brief(fit.error, 3)}. "
             "Try a larger --size; or the change was no convolution."
         )
@@ -51,7 +54,7 @@ imgconv learn photo.png blurred.png --size 7 -o blur.txt
     {
         "Fit": options.LEARN,
         "Input": command.READING,
-        "Output": (command.OUTPUT._replace(help="Write a kernel file that apply reads."), *command.VOICE),
+        "Output": (command.OUTPUT._replace(help="Write a kernel file that apply reads."), *command.REPORTING),
     },
     run,
 )

@@ -20,13 +20,16 @@ _OUTPUTS = (
 def run(given: dict[str, Any]) -> int:
     from imgconv.analysis import search
     from imgconv.cli.inputs import STANDARD, Reading
-    from imgconv.cli.messages import Voice, is_terminal
+    from imgconv.cli.messages import Reporter, is_terminal
     from imgconv.cli.output import writing
     from imgconv.cli.output.guard import Guard
     from imgconv.export.fitting import Saving
     from imgconv.image import Image
 
-    voice, reading = Voice(**command.valid(command.VOICE, given)), Reading(**command.valid(command.READING, given))
+    reporter, reading = (
+        Reporter(**command.valid(command.REPORTING, given)),
+        Reading(**command.valid(command.READING, given)),
+    )
     settings, paths = command.valid(options.MATCH, given), (given["template"], given.get("image", STANDARD))
     targets, guard = [given[name] for name in ("output", "map") if name in given], Guard(paths)
     if paths == (STANDARD, STANDARD) or len({guard.named(target).path for target in targets}) < len(targets):
@@ -34,15 +37,15 @@ def run(given: dict[str, Any]) -> int:
     template, image = (reading.open(path).each(lambda frame: frame.decoded()) for path in paths)
     scores = search.score_map(image, template, settings.pop("method", "pearson"))
     if "map" in given:
-        scores = scores.settled()
-        writing.write_named(Image([scores]), given["map"], Saving(), guard).tell(voice)
+        scores = scores.computed()
+        writing.write_named(Image([scores]), given["map"], Saving(), guard).tell(reporter)
     hits = search.best(scores, template, **settings)
     if "output" in given:
         from imgconv.views.figures.marks import marked
 
-        writing.write_named(marked(image, hits, template.layout), given["output"], Saving(), guard).tell(voice)
+        writing.write_named(marked(image, hits, template.layout), given["output"], Saving(), guard).tell(reporter)
     if not hits:
-        voice.note("no position scores that much. Lower --threshold, or use --top.")
+        reporter.note("no position scores that much. Lower --threshold, or use --top.")
     elif STANDARD in targets:
         pass  # standard output holds an image
     elif given.get("json"):
@@ -51,7 +54,7 @@ def run(given: dict[str, Any]) -> int:
         from imgconv.views.terminal import styled
 
         rows = [("x", "y", "score"), *((str(x), str(y), brief(score)) for x, y, score in hits)]
-        voice.show(styled.columns(rows, right=(0, 1, 2)))
+        reporter.show(styled.columns(rows, right=(0, 1, 2)))
     else:
         sys.stdout.writelines(f"{x}\t{y}\t{exact(score)}\n" for x, y, score in hits)
     return 0
@@ -65,6 +68,6 @@ imgconv match cell.tif slide.tif --threshold 0.8 -o marked.png
 imgconv match detector.txt smiley.txt --method dot --map scores.txt
 """,
     (Argument("template", "The pattern to look for."), command.IMAGE),
-    {"Search": options.MATCH, "Input": command.READING, "Output": (*_OUTPUTS, *command.VOICE)},
+    {"Search": options.MATCH, "Input": command.READING, "Output": (*_OUTPUTS, *command.REPORTING)},
     run,
 )

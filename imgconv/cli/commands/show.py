@@ -11,19 +11,19 @@ _RANGE = tuple(option for option in options.SAVE if option.name == "range")
 
 def run(given: dict[str, Any]) -> int:
     from imgconv.cli.inputs import STANDARD, Reading, label
-    from imgconv.cli.messages import Voice
+    from imgconv.cli.messages import Reporter
     from imgconv.formats import tone
     from imgconv.image import Image
     from imgconv.views.terminal import result, styled
 
-    voice, path = Voice(**command.valid(command.VOICE, given)), given.get("image", STANDARD)
+    reporter, path = Reporter(**command.valid(command.REPORTING, given)), given.get("image", STANDARD)
     image = Reading(**command.valid(command.READING, given)).open(path)
-    image, screen = Image(tone.reusable(image.frames), image.metadata), voice.screen()
+    image, screen = Image(tone.reusable(image.frames), image.metadata), reporter.screen()
     tables = result.small_tables(image, screen.width)
     view = styled.flowed(tables, screen.width) or result.preview(
         image, screen, command.valid(_RANGE, given).get("range")
     )
-    voice.show([*view, styled.line(result.summary(label(path), image))])
+    reporter.show([*view, styled.line(result.summary(label(path), image))])
     return 0
 
 
@@ -34,6 +34,6 @@ imgconv show photo.jpg
 imgconv apply sobel-x smiley.txt | imgconv show
 """,
     (command.IMAGE,),
-    {"Input": command.READING, "Output": (*_RANGE, *command.VOICE)},
+    {"Input": command.READING, "Output": (*_RANGE, *command.REPORTING)},
     run,
 )

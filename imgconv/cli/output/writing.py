@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import IO, NamedTuple
 
 from imgconv.cli.inputs import STANDARD
-from imgconv.cli.messages import Voice
+from imgconv.cli.messages import Reporter
 from imgconv.cli.output.guard import Guard
 from imgconv.core.errors import FileError, ImgconvError, located
 from imgconv.core.kernel import Bank
@@ -27,10 +27,10 @@ class Written(NamedTuple):
     summary: str
     notes: list[str]
 
-    def tell(self, voice: Voice) -> None:
-        voice.chat(self.summary)
+    def tell(self, reporter: Reporter) -> None:
+        reporter.info(self.summary)
         for note in self.notes:
-            voice.note(note)
+            reporter.note(note)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from imgconv.compute.arrays import lined_up, packed, round_up
-from imgconv.compute.bounds import Values
+from imgconv.compute.bounds import Bounds
 from imgconv.compute.methods.method import Method, Problem
 from imgconv.core.layout import FLOAT64, Array, DType
 from imgconv.core.window import Axis
@@ -76,7 +76,7 @@ def _product(matrix: Array, stack: Array, out: Array) -> None:
 class Banded(Method):
     """Any weights: copies of the tile, one for each column of the kernel, times one band for the whole bank."""
 
-    def __init__(self, problem: Problem, sums: Values) -> None:
+    def __init__(self, problem: Problem, sums: Bounds) -> None:
         super().__init__(problem, sums)
         kernels, inputs, _, width = problem.weights.shape
         y, x = problem.window
@@ -91,10 +91,10 @@ class Banded(Method):
     def band(self) -> Band:
         kernels, _, height, _ = self.problem.weights.shape
         weights = self.problem.weights.transpose(0, 2, 1, 3).reshape(kernels, height, -1)
-        return Band(weights, self.problem.window.y, self.values.dtype)
+        return Band(weights, self.problem.window.y, self.bounds.dtype)
 
     def __call__(self, tile: Array) -> Array:
-        dtype, kernels = self.values.dtype, len(self.problem.weights)
+        dtype, kernels = self.bounds.dtype, len(self.problem.weights)
         rows, columns = self.problem.window.fitting(tile.shape)
         channels = tile.shape[2]
         if self.interleaved:
@@ -150,7 +150,7 @@ class Separable(Method):
 
     footprint = 2
 
-    def __init__(self, problem: Problem, sums: Values) -> None:
+    def __init__(self, problem: Problem, sums: Bounds) -> None:
         super().__init__(problem, sums)
         if len(problem.weights) > 1 or problem.summed:
             return
@@ -163,11 +163,11 @@ class Separable(Method):
         # Terms that cancel, or a weight that is met only roughly, leave a trace of a value that has no weight.
         self.spreads_error = len(self.terms) > 1 or not np.allclose(np.outer(*self.terms[0]), weights, 1e-13, 0)
         if self.spreads_error and problem.needs_local_error:
-            self.values = sums._replace(dtype=FLOAT64)
-        self.reads = self.values.dtype
+            self.bounds = sums._replace(dtype=FLOAT64)
+        self.reads = self.bounds.dtype
         y, x = problem.window
         arithmetic = len(self.terms) * (Band.cost(y) * x.stride + Band.cost(x) + 0.2)
-        self.cost = arithmetic * self.values.dtype.itemsize / 4 + 0.3 + self.overhead(30 * len(self.terms))
+        self.cost = arithmetic * self.bounds.dtype.itemsize / 4 + 0.3 + self.overhead(30 * len(self.terms))
 
     @cached_property
     def _noise_per_unit(self) -> float:
@@ -181,12 +181,12 @@ class Separable(Method):
     @cached_property
     def bands(self) -> list[list[Band]]:
         return [
-            [Band(line[None, :, None], axis, self.values.dtype) for line, axis in zip(term, self.problem.window)]
+            [Band(line[None, :, None], axis, self.bounds.dtype) for line, axis in zip(term, self.problem.window)]
             for term in self.terms
         ]
 
     def __call__(self, tile: Array) -> Array:
-        dtype = self.values.dtype
+        dtype = self.bounds.dtype
         rows, columns = self.problem.window.fitting(tile.shape)
         height, width, channels = tile.shape
         source = packed(tile, dtype).reshape(height, -1)

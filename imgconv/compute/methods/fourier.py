@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from imgconv.compute.arrays import planes
-from imgconv.compute.bounds import Values
+from imgconv.compute.bounds import Bounds
 from imgconv.compute.methods.method import Method, Problem
 from imgconv.core.layout import FLOAT32, FLOAT64, Array
 from imgconv.core.window import Axis
@@ -27,7 +27,7 @@ def _blocks(axis: Axis, multiple: int) -> tuple[int, int, float]:
             if multiple <= outputs < axis.outputs:
                 outputs -= outputs % multiple  # so that encoders' strips do not cut blocks
             work = math.ceil(axis.outputs / outputs) * length / axis.outputs
-            awkward = 1 + 0.15 * abs(math.log2(length / ideal)) + 0.05 * (length.bit_count() > 1)
+            awkward = 1 + 0.15 * abs(math.log2(length / ideal)) + (0.05 if length.bit_count() > 1 else 0)
             choices.append((work * awkward, length, outputs, work))
     return min(choices, default=(0, 0, 0, math.inf))[1:]
 
@@ -35,13 +35,13 @@ def _blocks(axis: Axis, multiple: int) -> tuple[int, int, float]:
 class Fourier(Method):
     spreads_error = True
 
-    def __init__(self, problem: Problem, sums: Values) -> None:
+    def __init__(self, problem: Problem, sums: Bounds) -> None:
         super().__init__(problem, sums)
         fits = sums.peak < EXACT_BELOW[FLOAT32] if sums.whole else not problem.needs_local_error
         narrow = sums.dtype == FLOAT32 and fits
         self.dtype = FLOAT32 if narrow else FLOAT64
         if not narrow and not sums.whole:
-            self.values = sums._replace(dtype=FLOAT64)
+            self.bounds = sums._replace(dtype=FLOAT64)
         (height, rows, down), (width, columns, across) = _blocks(problem.window.y, 32), _blocks(problem.window.x, 1)
         self.shape, self.unit = (height, width), (rows, columns)
         kernels, inputs = problem.weights.shape[:2]
@@ -75,7 +75,7 @@ class Fourier(Method):
         y, x = window = self.problem.window
         rows, columns = window.fitting(tile.shape)
         maps = len(self.spectra) * (1 if self.problem.summed else tile.shape[2])
-        result = planes((rows, columns, maps), self.values.dtype)
+        result = planes((rows, columns, maps), self.bounds.dtype)
         for top in range(0, rows, self.unit[0]):
             for left in range(0, columns, self.unit[1]):
                 block = tile[top * y.stride :, left * x.stride :][: self.shape[0], : self.shape[1]]
@@ -96,7 +96,7 @@ class Fourier(Method):
         y, x = self.problem.window
         wanted = np.fft.ifft(product, axis=0, norm="ortho", out=product)[:: y.stride][: len(out)]
         sums = np.fft.irfft(wanted, self.shape[1], axis=1, norm="ortho")[:, :: x.stride][:, : out.shape[1]]
-        out[...] = np.rint(sums) if self.values.whole else sums
+        out[...] = np.rint(sums) if self.bounds.whole else sums
 
     def _correlate(self, block: Array, out: Array) -> None:
         channels = block.shape[2]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imgconv.compute.bounds import Values, all_whole
+from imgconv.compute.bounds import Bounds, all_whole
 from imgconv.core.layout import FLOAT64, Array, DType
 from imgconv.core.window import Window
 
@@ -20,7 +20,7 @@ class Problem(NamedTuple):
     summed: bool
     window: Window
     channels: int
-    source: Values
+    source: Bounds
     floats: DType
 
     @property
@@ -46,17 +46,17 @@ class Problem(NamedTuple):
         """The number of values in a frame's result."""
         return self.window.y.outputs * self.window.x.outputs * self.out_channels
 
-    def sums(self) -> Values:
+    def sums(self) -> Bounds:
         """Bound the sums, partial ones included, and give them a float type that holds them."""
         source = self.source.including(0)
         if not source.bounded:
-            return Values(source.float_type(self.floats))
+            return Bounds(source.float_type(self.floats))
         if source.peak * self.gain > 1e300:
-            return Values(FLOAT64)
+            return Bounds(FLOAT64)
         plus = self.weights.clip(0, None).sum(axis=(1, 2, 3))
         minus = self.weights.clip(None, 0).sum(axis=(1, 2, 3))
         low, high = (plus * source.low + minus * source.high).min(), (plus * source.high + minus * source.low).max()
-        sums = Values(self.floats, float(low), float(high), source.whole and self.whole_weights)
+        sums = Bounds(self.floats, float(low), float(high), source.whole and self.whole_weights)
         return sums._replace(dtype=np.promote_types(sums.float_type(self.floats), source.float_type(self.floats)))
 
 
@@ -64,15 +64,15 @@ class Method:
     """One way to solve a problem. Making one is cheap: it prepares its tables when it is first called."""
 
     cost = float("inf")  # nanoseconds per output value, as measured by benchmarks/methods.py
-    values: Values
+    bounds: Bounds
     reads: DType | None = None  # the type to which it would convert a tile first
     footprint = 1  # how many times the usual memory it goes through for a tile
     unit = (1, 1)
     spreads_nan = True  # past the windows that give it a weight
     spreads_error = False  # whether one huge value blurs the digits of sums that give it little or no weight
 
-    def __init__(self, problem: Problem, sums: Values) -> None:
-        self.problem, self.values = problem, sums
+    def __init__(self, problem: Problem, sums: Bounds) -> None:
+        self.problem, self.bounds = problem, sums
 
     def __call__(self, tile: Array) -> Array:
         """Turn a padded tile into the sums of the windows that fit it."""

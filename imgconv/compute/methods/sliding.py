@@ -7,16 +7,16 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from imgconv.compute.arrays import packed
-from imgconv.compute.bounds import Values
+from imgconv.compute.bounds import Bounds
 from imgconv.core.layout import FLOAT64, Array, DType
 from imgconv.core.window import Axis, Window
 
 
-def sums_type(values: Values, count: int) -> DType:
+def sums_type(bounds: Bounds, count: int) -> DType:
     """Return a type that holds the sum of `count` values: exactly if they are whole."""
-    if values.whole:
-        return values.including(0).times(count).integer_type() or FLOAT64
-    return FLOAT64 if count > 4096 else np.promote_types(values.dtype, np.float32)
+    if bounds.whole:
+        return bounds.including(0).times(count).integer_type() or FLOAT64
+    return FLOAT64 if count > 4096 else np.promote_types(bounds.dtype, np.float32)
 
 
 def _doubling(operation: np.ufunc, cells: Array, size: int) -> Array:
@@ -90,14 +90,14 @@ def passes(size: int) -> int:
     return size.bit_length() + size.bit_count() - 2
 
 
-def window_totals(tile: Array, window: Window, values: Values, dtype: DType | None = None) -> Array:
+def window_totals(tile: Array, window: Window, bounds: Bounds, dtype: DType | None = None) -> Array:
     """Sum each window of a padded tile. The sums are exact if the values are whole, and then become `dtype`."""
     y, x = window
-    wide = sums_type(values, y.size * x.size)
-    if dtype is not None and dtype.itemsize == wide.itemsize and 2 * values.peak * y.size * x.size <= 2**24:
+    wide = sums_type(bounds, y.size * x.size)
+    if dtype is not None and dtype.itemsize == wide.itemsize and 2 * bounds.peak * y.size * x.size <= 2**24:
         wide = dtype  # it is as exact and as fast, and spares a conversion
-    if values.whole and values.peak < 2**31 and y.stride == x.stride == 1 and passes(y.size) > 4:
-        signed = sums_type(values.including(-values.peak).times(1 + (values.low < 0)), x.size)
+    if bounds.whole and bounds.peak < 2**31 and y.stride == x.stride == 1 and passes(y.size) > 4:
+        signed = sums_type(bounds.including(-bounds.peak).times(2 if bounds.low < 0 else 1), x.size)
         return packed(_running(slide_across(np.add, packed(tile, signed), x), y.size, wide), dtype)
-    columns = slide_down(np.add, packed(tile, sums_type(values, y.size)), y)
+    columns = slide_down(np.add, packed(tile, sums_type(bounds, y.size)), y)
     return packed(slide_across(np.add, columns.astype(wide, copy=False), x), dtype)

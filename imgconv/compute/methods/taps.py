@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from imgconv.compute.arrays import copy_into, packed
-from imgconv.compute.bounds import Values
+from imgconv.compute.bounds import Bounds
 from imgconv.compute.methods.method import Method, Problem
 from imgconv.compute.methods.sliding import passes, sums_type, window_totals
 from imgconv.core.layout import FLOAT32, Array
@@ -17,14 +17,14 @@ class Taps(Method):
 
     spreads_nan = False
 
-    def __init__(self, problem: Problem, sums: Values) -> None:
+    def __init__(self, problem: Problem, sums: Bounds) -> None:
         super().__init__(problem, sums._replace(dtype=sums.integer_type() or sums.dtype))
-        self.reads = self.values.dtype if problem.window.y.stride == 1 else None
+        self.reads = self.bounds.dtype if problem.window.y.stride == 1 else None
         count = int(np.count_nonzero(problem.weights))
         if len(problem.weights) == 1 and not problem.summed:
             sizes = len(set(np.abs(problem.weights[problem.weights != 0]).tolist()) - {1}) if count < 1000 else count
             adds = (count + sizes + 1) * problem.window.x.stride
-            self.cost = adds * 0.022 * self.values.dtype.itemsize + self.overhead(2 * (count + sizes))
+            self.cost = adds * 0.022 * self.bounds.dtype.itemsize + self.overhead(2 * (count + sizes))
 
     @cached_property
     def groups(self) -> list[tuple[Any, list[tuple[int, int, bool]]]]:
@@ -38,11 +38,11 @@ class Taps(Method):
             cells.sort(key=lambda cell: weights[cell] < 0)  # a negative factor would turn 0 into -0
             factor = weights[cells[0]]
             taps = [(y * window.y.dilation, x * window.x.dilation, bool(weights[y, x] != factor)) for y, x in cells]
-            groups.append((self.values.dtype.type(factor), taps))
+            groups.append((self.bounds.dtype.type(factor), taps))
         return groups
 
     def __call__(self, tile: Array) -> Array:
-        dtype, window = self.values.dtype, self.problem.window
+        dtype, window = self.bounds.dtype, self.problem.window
         rows, columns = window.fitting(tile.shape)
         _, width, channels = tile.shape
         # With the rows laid end to end, a shift is a slice. Sums that straddle two rows are cut off at the end.
@@ -85,21 +85,21 @@ class Uniform(Method):
 
     spreads_nan = False
 
-    def __init__(self, problem: Problem, sums: Values) -> None:
+    def __init__(self, problem: Problem, sums: Bounds) -> None:
         super().__init__(problem, sums)
         y, x = problem.window
         self.weight = float(problem.weights.flat[0])
         single = len(problem.weights) == 1 and not problem.summed and y.dilation == x.dilation == 1
         if single and self.weight and (problem.weights == self.weight).all():
-            self.source = problem.source if problem.source.whole else Values(sums.dtype)
+            self.source = problem.source if problem.source.whole else Bounds(sums.dtype)
             types = sums_type(self.source, y.size), sums_type(self.source, y.size * x.size)
             self.reads = types[0]
             if self.weight == 1 and (types[1].itemsize, sums.dtype) != (4, FLOAT32):
-                self.values = sums._replace(dtype=types[1])
+                self.bounds = sums._replace(dtype=types[1])
             adds = [passes(axis.size) + 1 for axis in (y, x)]
             traffic = adds[0] * types[0].itemsize * y.stride * 1.5 + adds[1] * types[1].itemsize
             self.cost = traffic * x.stride * 0.025 + self.overhead(3 * sum(adds) + 8)
 
     def __call__(self, tile: Array) -> Array:
-        totals = window_totals(tile, self.problem.window, self.source, self.values.dtype)
+        totals = window_totals(tile, self.problem.window, self.source, self.bounds.dtype)
         return totals if self.weight == 1 else totals * self.weight

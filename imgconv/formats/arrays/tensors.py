@@ -11,7 +11,7 @@ import numpy as np
 
 from imgconv.core.errors import ImgconvError, quoted, suggest
 from imgconv.core.layout import Array
-from imgconv.core.words import canonical
+from imgconv.core.words import canonical, some_of
 from imgconv.formats.arrays import npy
 from imgconv.formats.source import Source, decoding
 
@@ -85,8 +85,8 @@ def _contents(source: Source) -> dict[str, Tensor]:
 
 def _choose(tensors: dict[str, Tensor], name: str | None, dimensions: tuple[int, ...]) -> str:
     candidates = [key for key, tensor in tensors.items() if len(tensor.shape) in dimensions] or list(tensors)
-    shown = [f"{key} {'x'.join(map(str, tensors[key].shape))}".strip() for key in candidates[:24]]
-    listed = ", ".join(shown) + f" and {len(candidates) - 24} more" * (len(candidates) > 24)
+    shown = [f"{key} {'x'.join(map(str, tensors[key].shape))}".strip() for key in candidates]
+    listed = some_of(shown, 24)
     if name is None:
         if len(candidates) != 1:
             raise ImgconvError(f"it holds {len(tensors)} tensors. Add #NAME to choose from: {listed}.")

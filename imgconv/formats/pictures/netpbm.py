@@ -48,7 +48,7 @@ def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> N
     top = WHITE[layout.dtype]
     header = f"{'P5' if gray else 'P6'}\n{width} {height}\n{top}\n"
     if format.name == "pam":
-        kind = ("GRAYSCALE" if gray else "RGB") + "_ALPHA" * layout.alpha
+        kind = ("GRAYSCALE" if gray else "RGB") + ("_ALPHA" if layout.alpha else "")
         header = f"P7\nWIDTH {width}\nHEIGHT {height}\nDEPTH {layout.channels}\nMAXVAL {top}\nTUPLTYPE {kind}\nENDHDR\n"
     strips = frame.strips(lambda strip: strip.astype(strip.dtype.newbyteorder(">"), copy=False).tobytes())
     out.write(header.encode())

@@ -50,7 +50,8 @@ def layout_of(picture: Any, animated: bool = False) -> Layout:
 
 
 def _mode(layout: Layout) -> str:
-    return {"gray": "L", "rgb": "RGB", "cmyk": "CMYK"}[layout.model] + "A" * layout.alpha
+    colours = {"gray": "L", "rgb": "RGB", "cmyk": "CMYK"}[layout.model]
+    return f"{colours}A" if layout.alpha else colours
 
 
 def pixels_of(picture: Any, layout: Layout) -> Array:
@@ -151,7 +152,7 @@ def _paletted(picture: Any) -> Any:
     """Reduce to a palette that is exact up to 255 colours, with one more entry for what is mostly transparent."""
     if "A" not in picture.mode:
         return picture if picture.mode == "L" else picture.quantize(256, _quantizer(picture))
-    hidden = picture.getchannel("A").point(lambda alpha: 255 * (alpha < 128))
+    hidden = picture.getchannel("A").point(lambda alpha: 255 if alpha < 128 else 0)
     colours = picture.convert("RGB")
     colours.paste(0, mask=hidden)
     result = colours.quantize(255, _quantizer(colours))

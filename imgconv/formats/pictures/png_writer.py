@@ -65,7 +65,8 @@ def _deflated(strip: Array, small: bool) -> tuple[bytes, int, int]:
     # Photos and screenshots want different filters, so try each on a few rows.
     sample = rows[len(rows) // 2 :][: max(len(rows) // (8 if small else 12), 3)]
     kinds = range(5) if small else (_UP, _PAETH)
-    kind = min(kinds, key=lambda each: len(deflate(_filtered(sample, pixel, each)[len(sample) > 1 :])))
+    first = 1 if len(sample) > 1 else 0  # the first row is filtered alike under every kind
+    kind = min(kinds, key=lambda each: len(deflate(_filtered(sample, pixel, each)[first:])))
     lines = _filtered(rows, pixel, kind)
     return deflate(lines), isal_zlib.adler32(lines), lines.size
 

@@ -106,7 +106,7 @@ def _write_pages(writer: Any, frames: Sequence[Frame], compressed: bool, **tags:
         dtype=layout.dtype,
         photometric=_PHOTOMETRIC[layout.model],
         planarconfig="contig" if layout.channels > 1 else None,
-        extrasamples=["unspecified"] * layout.extras + ["unassalpha"] * layout.alpha,
+        extrasamples=["unspecified"] * layout.extras + (["unassalpha"] if layout.alpha else []),
         rowsperstrip=min(rows, layout.height),
         compression="zlib" if compressed else None,
         predictor=compressed and layout.dtype.kind != "f" and layout.dtype.itemsize < 8,

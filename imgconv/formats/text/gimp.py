@@ -7,7 +7,7 @@ import numpy as np
 from imgconv.core.errors import ImgconvError, quoted, suggest
 from imgconv.core.kernel import Kernel
 from imgconv.core.parsers import Share, parse_finite
-from imgconv.core.words import canonical
+from imgconv.core.words import canonical, some_of
 
 _PRESET = r'\(\s*[\w-]*convolution-matrix-config\b(?:\s+"((?:[^"\\]|\\.)*)")?'
 _BORDERS = {"none": "zero", "black": "zero", "clamp": "extend", "loop": "wrap"}
@@ -21,7 +21,7 @@ def read(text: str, name: str | None) -> Kernel:
     before, *rest = re.split(_PRESET, text)
     presets = list(zip((title or "" for title in rest[::2]), rest[1::2])) or [("", before)]
     titles = [title for title, _ in presets]
-    listed = ", ".join(map(quoted, titles[:12])) + ", ..." * (len(titles) > 12)
+    listed = some_of([quoted(title) for title in titles], 12)
     if name is None and len(presets) > 1:
         raise ImgconvError(f"it holds {len(presets)} presets. Add #NAME to choose from {listed}.")
     chosen = [each for each in presets if name in (None, each[0])]
@@ -46,13 +46,17 @@ def _kernel(fields: dict[str, str]) -> Kernel:
     def on(field: str) -> bool:
         return fields.get(field, "yes").lower() in ("yes", "true")
 
-    weights = np.array([[number(column + row, column + row == "c3") for column in "abcde"] for row in "12345"])
+    weights = np.array(
+        [[number(column + row, 1 if column + row == "c3" else 0) for column in "abcde"] for row in "12345"]
+    )
     if np.count_nonzero(weights) == np.count_nonzero(weights[1:-1, 1:-1]):
         weights = weights[1:-1, 1:-1]
     border = fields.get("border", "clamp").lower()
     if border not in _BORDERS:
         raise ImgconvError(f"the border {quoted(border)} has no match here. Change it to one of {', '.join(_BORDERS)}.")
-    settings: list[tuple[str, object]] = [("border", _BORDERS[border])] * (border != "clamp")
+    settings: list[tuple[str, object]] = []
+    if border != "clamp":
+        settings.append(("border", _BORDERS[border]))
     channels = tuple(name for name in ("red", "green", "blue", "alpha") if on(name))
     if not channels:
         raise ImgconvError("the preset filters no channel. Turn one on.")

@@ -70,18 +70,25 @@ def _json(frame: Frame, with_channels: bool) -> Iterator[str]:
     yield "]"
 
 
-def _pieces(image: Image, format: Format) -> Iterator[str]:
-    several = len(image.frames) > 1
+def _json_pieces(image: Image) -> Iterator[str]:
+    if len(image.frames) == 1:
+        yield from _json(image.frames[0], with_channels=image.layout.channels > 1)
+        yield "\n"
+        return
     for index, frame in enumerate(image.frames):
-        if format.name == "json":
-            yield ",\n" if index else "[" * several
-            yield from _json(frame, several or frame.layout.channels > 1)
-        else:
-            yield f"# frame {index}\n" * several
-            yield from _blocks(frame, "," if format.name == "csv" else " ")
-    if format.name == "json":
-        yield "]" * several + "\n"
+        yield ",\n" if index else "["
+        yield from _json(frame, with_channels=True)
+    yield "]\n"
+
+
+def _table_pieces(image: Image, separator: str) -> Iterator[str]:
+    for index, frame in enumerate(image.frames):
+        if len(image.frames) > 1:
+            yield f"# frame {index}\n"
+        yield from _blocks(frame, separator)
 
 
 def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> None:
-    out.writelines(piece.encode() for piece in _pieces(image, format))
+    separator = "," if format.name == "csv" else " "
+    pieces = _json_pieces(image) if format.name == "json" else _table_pieces(image, separator)
+    out.writelines(piece.encode() for piece in pieces)

@@ -16,7 +16,7 @@ from imgconv.formats.registry import UTF_16
 from imgconv.formats.source import Source
 from imgconv.formats.text import brackets, cells, labels
 from imgconv.formats.text.cells import Line
-from imgconv.language.options import CONVOLVE, settle
+from imgconv.language.options import CONVOLVE, validate
 
 # A spreadsheet writes #N/A, #DIV/0! or ### for a bad cell; that is no comment.
 _COMMENT = r"(?<![,;\t\"])#(?!N/?[AV]\b|[A-Z/0]+[!?])|(?<=[,;\t])# |(?:^|\s)//|^\s*%"
@@ -84,7 +84,8 @@ def parse(text: str, inline: bool = False, vips: bool = False) -> Document:
         lines, settings = sections[-1]
         if "#" in line or "%" in line or "//" in line:
             if found := re.fullmatch(_SECTION, line):
-                frame += found[1].lower() == "frame"
+                if found[1].lower() == "frame":
+                    frame += 1
                 if lines:
                     sections.append(([], {}))
                 continue
@@ -93,7 +94,8 @@ def parse(text: str, inline: bool = False, vips: bool = False) -> Document:
         if start.isalpha() and (found := re.fullmatch(_SETTING, line[:400])) and _is_setting(found):
             name, value = found[1].lower(), found[2]
             if name == "kernel":
-                sections += [([], {})] * bool(lines)
+                if lines:
+                    sections.append(([], {}))
                 sections[-1][1]["name"] = value
                 continue
             with located(f"line {number}"):
@@ -130,7 +132,7 @@ def _valid(name: str, value: Any) -> Any:
     if name == "linear":
         return _YES_OR_NO[value.lower()]
     try:
-        return settle(CONVOLVE, {name: value})[name]
+        return validate(CONVOLVE, {name: value})[name]
     except ImgconvError as error:
         raise ImgconvError(str(error).removeprefix("--")) from None
 

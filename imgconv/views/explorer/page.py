@@ -50,7 +50,7 @@ def _tiles(frame: Frame, profile: bytes | None) -> list[dict[str, Any]]:
         return []
     side = max(1200 // math.ceil(math.sqrt(count)), 160)
     found = []
-    for index, (label, tile) in enumerate(tone.tiles(tone.shrunk(frame, side, side).settled())):
+    for index, (label, tile) in enumerate(tone.tiles(tone.shrunk(frame, side, side).computed())):
         low, high = tone.extremes([tile])
         natural = layout.white and not (layout.maps and layout.maps[index].stretch) and high > layout.white / 4
         mode = "signed" if low < 0 and (-low > high / 2 or not natural) else "clip" if natural else "stretch"
@@ -62,13 +62,13 @@ def _tiles(frame: Frame, profile: bytes | None) -> list[dict[str, Any]]:
 
 def _storage(frame: Frame) -> DType:
     """Choose a type that JavaScript has. Large layers of fractions are kept to float32's seven digits."""
-    values = frame.values
-    if values.whole and values.low >= 0 and values.high <= 255:
+    bounds = frame.bounds
+    if bounds.whole and bounds.low >= 0 and bounds.high <= 255:
         return UINT8
-    narrow = values.integer_type()
+    narrow = bounds.integer_type()
     if narrow and narrow.itemsize <= 4:
         return narrow
-    return FLOAT32 if math.prod(frame.layout.shape) > 10**6 and not values.whole else FLOAT64
+    return FLOAT32 if math.prod(frame.layout.shape) > 10**6 and not bounds.whole else FLOAT64
 
 
 def _sources(axis: Axis) -> list[tuple[int, int]]:
@@ -80,7 +80,8 @@ def _described(frame: Frame, layer: Layer | None, profile: bytes | None) -> dict
     facts = [layout.dimensions]
     if layer:
         facts += [*layer.formulas, f"sees {layer.field[0]}x{layer.field[1]} of the input"]
-        facts += [f"{layer.step.weight_count:,} weights"] * bool(layer.step.weight_count)
+        if layer.step.weight_count:
+            facts.append(f"{layer.step.weight_count:,} weights")
     return {
         "title": printable(layer.step.title) if layer else "input",
         "facts": facts,
@@ -98,7 +99,7 @@ def _described(frame: Frame, layer: Layer | None, profile: bytes | None) -> dict
 
 
 def page(name: str, probes: Sequence[Probe], profile: bytes | None = None) -> Iterator[bytes]:
-    """Yield the page in pieces. The probes' frames should be settled."""
+    """Yield the page in pieces. The probes' frames should be computed."""
     frames = [probes[0].before, *(probe.after for probe in probes)]
     layers = [_described(frame, layer, profile) for frame, layer in zip(frames, [None, *(p.layer for p in probes)])]
     folder = files("imgconv.views.explorer")

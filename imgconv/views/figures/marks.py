@@ -19,7 +19,8 @@ def marked(image: Image, hits: Sequence[Hit], template: Layout) -> Image:
     frame = tone.toned([frame], dtype)[0].then(ToRgb(image.metadata.icc), Store(dtype))
     pixels, white = frame.pixels(spill=True), full_scale(dtype)
     thickness = max(min(image.layout.shape[:2]) // 300, 1)
-    rings = [(thickness, (1, 1, 1, 1))] * (min(template.shape[:2]) >= 8) + [(0, (1, 0, 0, 1))]
+    red, halo = (0, (1, 0, 0, 1)), (thickness, (1, 1, 1, 1))  # how far outside the hit, and the colour
+    rings = [halo, red] if min(template.shape[:2]) >= 8 else [red]
     for outset, colour in rings:
         paint = np.array(colour[: frame.layout.channels]) * white
         for x, y, _ in hits:

@@ -34,7 +34,8 @@ def of_maps(labels: Sequence[str], tiles: Sequence[Frame], profile: bytes | None
         sheet[...] = white
         for index, (label, tile, zoom) in enumerate(zip(labels, tiles, zooms)):
             if tile.layout.alpha or (colour and tile.layout.model != "rgb"):
-                tile = tile.then(Flatten(1), *[ToRgb(profile)] * colour, Store(dtype))
+                tile = tile.then(Flatten(1), ToRgb(profile)) if colour else tile.then(Flatten(1))
+                tile = tile.then(Store(dtype))
             pixels = tile.pixels() if zoom == 1 else tile.pixels().repeat(zoom, axis=0).repeat(zoom, axis=1)
             place = sheet[index // across * (band + height + gap) + gap :, index % across * (width + gap) + gap :]
             room = min(width, 40 * letters)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from imgconv.analysis.explanation import Layer, Moment, Probe
+from imgconv.analysis.explanation import CellTrace, Layer, Probe
 from imgconv.core.window import Box
 from imgconv.core.words import brief, counted
 from imgconv.steps.network import Dense
@@ -22,7 +22,8 @@ def sizes(layers: Sequence[Layer], width: int) -> Block:
     for number, layer in enumerate(layers, 1):
         count, kept = layer.step.weight_count, "" if layer.kept is None else f"{brief(layer.kept * 100, 3)}%"
         field = "x".join(map(str, layer.field))
-        rows.append([str(number), layer.step.title, layer.after.dimensions, field, f"{count:,}" * bool(count), kept])
+        weights = f"{count:,}" if count else ""
+        rows.append([str(number), layer.step.title, layer.after.dimensions, field, weights, kept])
     formulas = ["size", "", *(", ".join(layer.formulas) for layer in layers)]
     lines = styled.columns([[*row, formula] for row, formula in zip(rows, formulas)], right=(0, 3, 4, 5))
     if styled.width_of(lines) > width:
@@ -37,26 +38,26 @@ def sizes(layers: Sequence[Layer], width: int) -> Block:
     return styled.stacked([lines, [line(f"{total} in all. The field is the input that one output cell sees.", "dim")]])
 
 
-def _around(probe: Probe, moment: Moment) -> Box:
+def _around(probe: Probe, cell: CellTrace) -> Box:
     """Return the whole input if it is small, else the window and a cell around it."""
     whole = arithmetic.padded_bounds(probe)
     if max(whole.height, whole.width) <= 12:
         return whole
-    top, bottom, left, right = (int(each) for each in (*moment.rows[[0, -1]], *moment.columns[[0, -1]]))
+    top, bottom, left, right = (int(each) for each in (*cell.rows[[0, -1]], *cell.columns[[0, -1]]))
     return Box(
         max(top - 1, whole.top), min(bottom + 2, whole.bottom), max(left - 1, whole.left), min(right + 2, whole.right)
     )
 
 
-def _grids(probe: Probe, moment: Moment, screen: Screen) -> list[Block]:
-    if not probe.layer.slides or max(np.ptp(moment.rows), np.ptp(moment.columns)) >= _MAX_WINDOW:
+def _grids(probe: Probe, cell: CellTrace, screen: Screen) -> list[Block]:
+    if not probe.layer.slides or max(np.ptp(cell.rows), np.ptp(cell.columns)) >= _MAX_WINDOW:
         return []
-    terms = sorted(moment.terms, key=lambda term: -abs(np.nansum(term.products)))
-    shown = moment.terms if len(terms) <= _MAX_TERMS else terms[:1]
+    terms = sorted(cell.terms, key=lambda term: -abs(np.nansum(term.products)))
+    shown = cell.terms if len(terms) <= _MAX_TERMS else terms[:1]
     blocks = []
     for term in shown:
-        grids = [arithmetic.input_grid(probe, moment, term, _around(probe, moment))]
-        grids += arithmetic.window_grids(probe, moment, term)
+        grids = [arithmetic.input_grid(probe, cell, term, _around(probe, cell))]
+        grids += arithmetic.window_grids(probe, cell, term)
         tables = (styled.table(grid, marks=not screen.colour) for grid in grids)
         blocks.append(styled.flowed([each for each in tables if styled.width_of(each) <= screen.width], screen.width))
     if len(shown) < len(terms):
@@ -64,37 +65,35 @@ def _grids(probe: Probe, moment: Moment, screen: Screen) -> list[Block]:
     return blocks
 
 
-def _place(probe: Probe, moment: Moment) -> str:
+def _place(probe: Probe, cell: CellTrace) -> str:
     after = probe.layer.after
-    channel = f", channel {after.channel_names()[moment.channel]}" * (after.channels > 1)
-    return f"cell {moment.x},{moment.y}{channel}"
+    channel = f", channel {after.channel_names()[cell.channel]}" if after.channels > 1 else ""
+    return f"cell {cell.x},{cell.y}{channel}"
 
 
-def origin(at: tuple[int, int], moments: Sequence[tuple[Probe, Moment]], source: Box) -> Block:
+def origin(at: tuple[int, int], traces: Sequence[tuple[Probe, CellTrace]], source: Box) -> Block:
     """Give a cell's value, if there is an image, and the input that it depends on."""
     heading = f"Output {at[0]},{at[1]}"
-    if moments:
-        probe, moment = moments[0]
-        values = [brief(value, 6) for value in moment.values.tolist()]
+    if traces:
+        probe, cell = traces[0]
+        values = [brief(value, 6) for value in cell.values.tolist()]
         if len(values) > 4:
-            name = probe.layer.after.channel_names()[moment.channel]
-            values = [f"{values[moment.channel]} in channel {name}; --channel picks another of the {len(values)}"]
+            name = probe.layer.after.channel_names()[cell.channel]
+            values = [f"{values[cell.channel]} in channel {name}; --channel picks another of the {len(values)}"]
         heading += " is " + ", ".join(values)
     region = f"the {source.width}x{source.height} input pixels from {source.left},{source.top}"
     return [line(heading, "bold"), line(f"It depends on {region if source.width else 'padding alone'}.")]
 
 
-def trace(moments: Sequence[tuple[Probe, Moment]], steps: int, screen: Screen) -> Block:
+def trace(traces: Sequence[tuple[Probe, CellTrace]], steps: int, screen: Screen) -> Block:
     """Show the working of each step, from the last back to the first."""
     blocks = []
-    for number, (probe, moment) in zip(range(steps, 0, -1), moments):
-        heading = line(f"Step {number}, {probe.layer.step.title}: {_place(probe, moment)}", "bold underline")
-        words = [line(arithmetic.sentence(probe, moment))]
-        if number > 1 and moment.lead and (probe.recipe or isinstance(probe.layer.step, Dense)):
-            words.append(
-                line(f"The largest product is from cell {moment.lead[0]},{moment.lead[1]}, traced below.", "dim")
-            )
-        blocks.append([heading, *styled.stacked([*_grids(probe, moment, screen), words])])
-    if any(not probe.real(moment.rows, moment.columns).all() for probe, moment in moments):
+    for number, (probe, cell) in zip(range(steps, 0, -1), traces):
+        heading = line(f"Step {number}, {probe.layer.step.title}: {_place(probe, cell)}", "bold underline")
+        words = [line(arithmetic.sentence(probe, cell))]
+        if number > 1 and cell.lead and (probe.recipe or isinstance(probe.layer.step, Dense)):
+            words.append(line(f"The largest product is from cell {cell.lead[0]},{cell.lead[1]}, traced below.", "dim"))
+        blocks.append([heading, *styled.stacked([*_grids(probe, cell, screen), words])])
+    if any(not probe.real(cell.rows, cell.columns).all() for probe, cell in traces):
         blocks.append([line("Cells in (parentheses) are padding.", "dim")])
     return styled.stacked(blocks)

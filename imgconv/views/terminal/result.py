@@ -60,12 +60,15 @@ def kernel_tables(kernel: Kernel, title: str) -> list[Block]:
     scale = scale_of(np.append(planes, 0))
     titles = [title] if len(planes) == 1 else [f"{title}, input {index}" for index in range(len(planes))]
     blocks = [styled.table(Grid(name, plane, scale)) for name, plane in zip(titles, planes)]
-    after = [f"÷ {brief(kernel.divisor)}"] * (kernel.divisor != 1)
+    after = []
+    if kernel.divisor != 1:
+        after.append(f"÷ {brief(kernel.divisor)}")
     if kernel.has_offset:
         after.append(
             f"+ {kernel.offset if isinstance(kernel.offset, tuple) else brief(kernel.offset)}".replace("+ -", "- ")
         )
-    blocks[-1] += [line("  ".join(after))] * bool(after)
+    if after:
+        blocks[-1].append(line("  ".join(after)))
     return blocks
 
 
@@ -75,19 +78,22 @@ def preview(image: Image, screen: Screen, mode: str | None = None) -> Block:
     count = len(tone.tiles(frame))
     across = math.ceil(math.sqrt(min(count, MAX_TILES)))
     room = (
-        max(min(screen.width, 120) // across - styled.GAP * (count > 1), 4),
+        max(min(screen.width, 120) // across - (styled.GAP if count > 1 else 0), 4),
         max(2 * (screen.height - 6) // across, 12),
     )
     blocks = []
-    for index, (label, tile) in enumerate(tone.tiles(tone.shrunk(frame, *room).settled())[:MAX_TILES]):
+    for index, (label, tile) in enumerate(tone.tiles(tone.shrunk(frame, *room).computed())[:MAX_TILES]):
         stretch = frame.layout.maps and frame.layout.maps[index].stretch
         signed = not frame.layout.white and tile.layout.channels == 1 and screen.colour and tone.extremes([tile])[0] < 0
         rgb = tone.for_screen(
             tile, mode or ("signed" if signed else "stretch" if stretch else None), image.metadata.icc
         )
-        blocks.append([line(label, "bold")] * bool(label) + styled.picture(rgb, screen.colour, room))
-    more = [line(f"and {count - MAX_TILES} more", "dim")] * (count > MAX_TILES)
-    return styled.flowed(blocks, screen.width) + more
+        picture = styled.picture(rgb, screen.colour, room)
+        blocks.append([line(label, "bold"), *picture] if label else picture)
+    lines = styled.flowed(blocks, screen.width)
+    if count > MAX_TILES:
+        lines.append(line(f"and {count - MAX_TILES} more", "dim"))
+    return lines
 
 
 def ranking(chances: Array, width: int, most: int = 10) -> Block:
@@ -128,6 +134,9 @@ def summary(name: str, image: Image) -> str:
     layout, metadata = image.layout, image.metadata
     low, high = tone.extremes(image.frames)
     parts = [layout.size, f"{layout.depth} {layout.describe()}", f"values {brief(low, 6)} to {brief(high, 6)}"]
-    parts[1:1] = [counted(len(image.frames), "frame")] * (len(image.frames) > 1)
+    if len(image.frames) > 1:
+        parts.insert(1, counted(len(image.frames), "frame"))
     kept = [label for label, value in (("ICC", metadata.icc), ("EXIF", metadata.exif), ("XMP", metadata.xmp)) if value]
-    return f"{name}: {(metadata.format or '').upper()}, " + ", ".join(parts + [" ".join(kept)] * bool(kept))
+    if kept:
+        parts.append(" ".join(kept))
+    return f"{name}: {(metadata.format or '').upper()}, {', '.join(parts)}"

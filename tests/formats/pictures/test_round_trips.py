@@ -18,7 +18,7 @@ from PIL import Image as Pillow
 
 import imgconv
 from imgconv.compute import arrays
-from imgconv.compute.threads import Crew, working
+from imgconv.compute.threads import Threads, using
 from imgconv.formats import registry
 from imgconv.formats.pictures import png_writer
 from imgconv.image import Image
@@ -200,7 +200,7 @@ def test_a_large_png_is_read_in_strips(dtype, channels, rng, monkeypatch):
     for filter in (imagecodecs.PNG.FILTER.PAETH, imagecodecs.PNG.FILTER.AVG, imagecodecs.PNG.FILTER.UP):
         data = imagecodecs.png_encode(pixels, filter=filter)
         assert_array_equal(imgconv.load(data), pixels.squeeze())
-    with working(Crew(threads=1)):
+    with using(Threads(most=1)):
         assert_array_equal(imgconv.load(data), pixels.squeeze())
     start = data.index(b"IDAT")
     for place in (start + 40, start + 900, len(data) - 18):  # the last is in the stream's checksum
