@@ -44,7 +44,7 @@ def from_linear(light: Array, white: float) -> Array:
     return np.minimum(stored, light * 12.92, out=stored)  # the straight part lies below the curve up to the knee
 
 
-def linear_values(bounds: Bounds, white: float, floats: DType) -> Bounds:
+def linear_bounds(bounds: Bounds, white: float, floats: DType) -> Bounds:
     # The curve is steep near black, where float32's error would reach one level of 65535.
     bounds = bounds.as_floats(floats if white <= 255 else FLOAT64)
     return bounds.including(*_decode(np.array([bounds.low, bounds.high]), white).tolist())

@@ -18,6 +18,11 @@ def mapped(pull: Pull, function: Callable[..., Array]) -> Pull:
     return lambda box: function(pull(box))
 
 
+def pull_from(tile: Array, top: int, left: int) -> Pull:
+    """Pull from a tile that holds only a part of a frame, starting at this row and column."""
+    return lambda box: tile[box.top - top : box.bottom - top, box.left - left : box.right - left]
+
+
 class Stage:
     """A stage that looks at one pixel at a time; subclasses with a `window` look at more.
 

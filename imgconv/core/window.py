@@ -26,6 +26,10 @@ class Box(NamedTuple):
     def width(self) -> int:
         return self.right - self.left
 
+    def within(self, outer: "Box") -> "Box":
+        """Return this box counted from the top left of another."""
+        return Box(self.top - outer.top, self.bottom - outer.top, self.left - outer.left, self.right - outer.left)
+
     @property
     def slices(self) -> tuple[slice, slice]:
         return slice(self.top, self.bottom), slice(self.left, self.right)

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from imgconv.compute.bounds import Bounds
-from imgconv.compute.convolution import Convolution, Recipe
+from imgconv.compute.convolution import Convolution
 from imgconv.compute.stage import Stage
+from imgconv.compute.sums import Recipe
 from imgconv.core.errors import ImgconvError, quoted
 from imgconv.core.kernel import Bank, Kernel
 from imgconv.core.layout import DType, Layout, Map

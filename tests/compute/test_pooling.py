@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 import imgconv
-from imgconv.compute import pooling
+from imgconv.compute.methods import reducer
 
 MODES = pytest.mark.parametrize("mode", ["max", "mean", "sum", "min", "median"])
 
@@ -52,7 +52,7 @@ def test_overlapping_windows_agree_with_scipy(rng, mode, scipy, size):
 @MODES
 @pytest.mark.parametrize("size", ["global", 10**9, (7, 60)])
 def test_tall_windows_are_reduced_in_chunks(engine, monkeypatch, rng, mode, size):
-    monkeypatch.setattr(pooling, "CHUNK_VALUES", 100)
+    monkeypatch.setattr(reducer, "CHUNK_VALUES", 100)
     image = rng.integers(0, 65536, (100, 30, 3), np.uint16)
     engine(tile_bytes=1)
     window = size if isinstance(size, tuple) else (30, 100)
