@@ -1,6 +1,7 @@
 """The floors of docs/architecture.md, and the rules that keep the code on them."""
 
 import ast
+import re
 
 from harness import ROOT
 
@@ -46,3 +47,12 @@ def test_imports_point_down():
 
 def test_only_the_public_surface_is_at_the_top():
     assert {path.stem for path in PACKAGE.glob("*.py")} == {"__init__", "__main__", "api", "image"}
+
+
+def test_only_steps_know_which_step_they_are():
+    classes = [node for path, tree in MODULES.items() if floor_of(path) == "steps" for node in ast.walk(tree)]
+    names = {node.name for node in classes if isinstance(node, ast.ClassDef) and "Step" in map(ast.unparse, node.bases)}
+    assert {"Convolve", "Pool"} < names
+    for path in MODULES:
+        for tested in re.findall(r"isinstance\([^,]+, ([\w |]+)\)", path.read_text()):
+            assert not names & set(tested.split(" | ")), path

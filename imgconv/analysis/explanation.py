@@ -9,17 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imgconv.compute.convolution import Recipe
 from imgconv.compute.stage import Pull, gather
 from imgconv.core.errors import ImgconvError
 from imgconv.core.layout import Array, Layout
 from imgconv.core.window import Axis, Box, Window, receptive_field
 from imgconv.image import Frame
 from imgconv.steps import plan
-from imgconv.steps.convolve import Convolve
-from imgconv.steps.network import Dense, Softmax
-from imgconv.steps.pool import Pool
 from imgconv.steps.step import Step
+from imgconv.steps.working import CellTrace, Term
 
 
 class Layer(NamedTuple):
@@ -30,21 +27,10 @@ class Layer(NamedTuple):
     field: tuple[int, int]  # the input's width and height that one output sees
 
     @property
-    def slides(self) -> bool:
-        return isinstance(self.step, Convolve | Pool)
-
-    @property
-    def mixes_channels(self) -> bool:
-        """Whether an output channel draws on several input channels."""
-        if isinstance(self.step, Convolve):
-            return self.step.bank.sums_channels
-        return isinstance(self.step, Dense | Softmax) or self.after.channels != self.before.channels
-
-    @property
     def formulas(self) -> list[str]:
         """The arithmetic of the width, and of the height if that differs."""
         across, down = self.window.x.formula(), self.window.y.formula()
-        if not self.slides:
+        if not self.step.slides:
             return []
         return [across] if across == down else [f"width {across}", f"height {down}"]
 
@@ -52,7 +38,7 @@ class Layer(NamedTuple):
     def kept(self) -> float | None:
         """The share of its values that pooling hands on."""
         cells = self.after.height * self.after.width / (self.before.height * self.before.width)
-        return cells if isinstance(self.step, Pool) else None
+        return cells if self.step.pools else None
 
 
 def layers(source: Layout, steps: tuple[Step, ...]) -> list[Layer]:
@@ -63,32 +49,6 @@ def layers(source: Layout, steps: tuple[Step, ...]) -> list[Layer]:
         field = (receptive_field(window.x for window in windows), receptive_field(window.y for window in windows))
         found.append(Layer(step, before, after, windows[-1], field))
     return found
-
-
-class Term(NamedTuple):
-    """The part that one input channel, and one kernel if there is any, has in an output value."""
-
-    channel: int
-    inputs: Array  # the cells of the window
-    weights: Array | None = None
-    kernel: int = 0
-
-    @property
-    def products(self) -> Array:
-        return self.inputs if self.weights is None else self.inputs * self.weights + 0
-
-
-class CellTrace(NamedTuple):
-    """One output cell of one layer."""
-
-    x: int
-    y: int
-    channel: int
-    values: Array  # of every channel
-    terms: list[Term]
-    rows: Array  # where the window's cells lie in the input; outside it, they are padding
-    columns: Array
-    lead: tuple[int, int, int] | None  # x, y and channel of the input that won, or gave the most
 
 
 class Probe:
@@ -105,15 +65,11 @@ class Probe:
     def output(self) -> Pull:
         return self.after.puller()
 
-    @cached_property
-    def recipe(self) -> Recipe | None:
-        return self.layer.step.recipe(self.layer.before) if isinstance(self.layer.step, Convolve) else None
-
     def padded(self, box: Box) -> Array:
         """Return any box of the input, with the padding that the step sees. Pooling sees none: that is NaN."""
         y, x = (Axis(axis.length, border=axis.border) for axis in self.layer.window)
         cells = gather(self.input, Window(y, x), box).astype(float)
-        if isinstance(self.layer.step, Pool):
+        if self.layer.step.pools:
             cells[~self.real(np.arange(box.top, box.bottom), np.arange(box.left, box.right))] = np.nan
         return cells
 
@@ -129,38 +85,25 @@ class Probe:
             colours = values[: len(values) - self.layer.after.alpha]
             channel = int(np.nan_to_num(colours.astype(float), nan=-np.inf).argmax())
         span = window.span(Box.cell(x, y))
-        if not isinstance(step, Convolve) and span.height * span.width > 1024:
+        if not step.kernels and span.height * span.width > 1024:
             span = window.source(Box.cell(x, y))  # a pooling window may reach far past the image
         rows, columns = (
             np.arange(span.top, span.bottom, window.y.dilation),
             np.arange(span.left, span.right, window.x.dilation),
         )
         cells = self.padded(span)[:: window.y.dilation, :: window.x.dilation]
-        terms = self._terms(cells, channel)
-        return CellTrace(x, y, channel, values, terms, rows, columns, self._lead(terms, rows, columns, values[channel]))
+        terms, real = step.terms(self.layer.before, cells, channel), self.real(rows, columns)
+        lead = self._lead(terms, rows, columns, values[channel])
+        return CellTrace(x, y, channel, values, terms, rows, columns, real, lead)
 
-    def _terms(self, cells: Array, channel: int) -> list[Term]:
-        step, recipe, inputs = self.layer.step, self.recipe, cells.shape[2]
-        if isinstance(step, Dense):
-            weights = step.weights[channel].reshape(-1, *cells.shape[:2])
-            return [Term(index, cells[:, :, index], plane) for index, plane in enumerate(weights)]
-        if recipe is None:
-            mixes = self.layer.after.channels != inputs
-            return [Term(index, cells[:, :, index]) for index in (range(inputs) if mixes else [channel])]
-        own = channel if recipe.summed else channel // inputs
-        return [
-            Term(index, cells[:, :, index], plane, kernel)
-            for kernel in (range(len(recipe.weights)) if recipe.combine else [own])
-            for index, plane in enumerate(recipe.weights[kernel], 0 if recipe.summed else channel % inputs)
-        ]
+    def sentence(self, cell: CellTrace) -> str:
+        return self.layer.step.sentence(self.layer.before, cell)
 
     def _lead(self, terms: list[Term], rows: Array, columns: Array, value: float) -> tuple[int, int, int] | None:
-        window, step = self.layer.window, self.layer.step
+        """Find the input that had the most influence; None if the window holds only padding."""
+        window = self.layer.window
         products = np.array([term.products for term in terms])
-        if isinstance(step, Pool) and step.mode in ("max", "min", "median"):
-            merit = -np.abs(products - value)
-        else:
-            merit = products if value > 0 else np.abs(products)
+        merit = self.layer.step.influence(products, value)
         merit = np.nan_to_num(merit, nan=np.inf if np.isnan(value) else -np.inf)
         if window.y.border == "zero":
             merit[:, ~self.real(rows, columns)] = -np.inf

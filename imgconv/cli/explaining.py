@@ -20,7 +20,6 @@ from imgconv.formats import registry
 from imgconv.image import Image
 from imgconv.language.grammar import Chain
 from imgconv.steps.channels import Gray
-from imgconv.steps.convolve import Convolve
 
 
 class Explainer:
@@ -40,10 +39,7 @@ class Explainer:
         if size and path:
             raise ImgconvError("--input-size stands in for an image. Give one or the other.")
         if size:
-            first = self.steps[0]
-            wanted = (
-                len(first.bank.kernels[0].weights) if isinstance(first, Convolve) and first.bank.sums_channels else 1
-            )
+            wanted = self.steps[0].input_channels or 1
             layout = Layout.of((size[1], size[0], (*size, wanted)[2]), UINT8)
         elif not path and messages.is_terminal(sys.stdin):
             raise ImgconvError("no image was given. Name a file, or give a size such as --input-size 224x224x3.")

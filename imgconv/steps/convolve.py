@@ -1,5 +1,6 @@
 """The step behind `apply`."""
 
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,19 @@ from imgconv.compute.stage import Stage
 from imgconv.compute.sums import Recipe
 from imgconv.core.errors import ImgconvError, quoted
 from imgconv.core.kernel import Bank, Kernel
-from imgconv.core.layout import DType, Layout, Map
+from imgconv.core.layout import Array, DType, Layout, Map
 from imgconv.core.limits import MAX_KERNEL_SIDE, check_maps
 from imgconv.core.parsers import Share
 from imgconv.core.window import Axis, Window
 from imgconv.core.words import counted
 from imgconv.steps.step import Step, resized, without_white
+from imgconv.steps.working import CellTrace, Term, plus, weighted_sum
 
 
 class Convolve(Step):
     """Slide a bank of kernels over the image. Sizes and positions are `(x, y)`."""
+
+    slides = True
 
     def __init__(
         self,
@@ -179,6 +183,49 @@ class Convolve(Step):
 
     def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
         return Convolution(self.recipe(before), before, bounds, floats, self.layout(before).channels)
+
+    @property
+    def kernels(self) -> tuple[Kernel, ...]:
+        return self.bank.kernels
+
+    @property
+    def input_channels(self) -> int | None:
+        return len(self.kernels[0].weights) if self.bank.sums_channels else None
+
+    def mixes_channels(self, before: Layout) -> bool:
+        return self.bank.sums_channels
+
+    def terms(self, before: Layout, cells: Array, channel: int) -> list[Term]:
+        recipe = self.recipe(before)
+        own_kernel, first_input = (channel, 0) if recipe.summed else divmod(channel, before.channels)
+        kernels = range(len(recipe.weights)) if recipe.combine else [own_kernel]
+        return [
+            Term(index, cells[:, :, index], plane, kernel)
+            for kernel in kernels
+            for index, plane in enumerate(recipe.weights[kernel], first_input)
+        ]
+
+    def sentence(self, before: Layout, cell: CellTrace) -> str:
+        recipe = self.recipe(before)
+        if recipe.chosen is not None and cell.terms[0].channel % before.map_channels not in recipe.chosen:
+            return f"this channel passes through: {cell.result}"
+        sums = [
+            weighted_sum(list(terms), recipe.divisors[kernel], recipe.offsets[kernel])
+            for kernel, terms in groupby(cell.terms, key=lambda term: term.kernel)
+        ]
+        words = sums[0]
+        if recipe.combine:
+            maps = ", ".join(sums) if len(sums) <= 3 else counted(len(sums), "map")
+            words = f"{recipe.combine}({maps}){plus(recipe.final_offset)}"
+        remarks = []
+        if before.alpha:
+            remarks.append("with alpha taken into account")
+        if recipe.linear:
+            remarks.append("in linear light")
+        if recipe.ignore_nan:
+            remarks.append("with NaN left out")
+        # Each of these makes the result differ from the plain sum, so no equals sign may follow them.
+        return f"{', '.join([words, *remarks])} {'gives' if remarks else '='} {cell.result}"
 
 
 def _has_negative(kernel: Kernel) -> bool:

@@ -9,10 +9,13 @@ from imgconv.core.layout import FLOAT64, Array, DType, Layout
 from imgconv.core.window import Window
 from imgconv.steps.channels import Flatten
 from imgconv.steps.step import Step, without_white
+from imgconv.steps.working import CellTrace, Term, spelled, weighted_sum
 
 
 class Dense(Step):
     """`weights @ values + bias`, with the values in PyTorch's order: channel by channel, row by row."""
+
+    may_give_scores = True
 
     def __init__(self, weights: Array, bias: Array | None, name: str = "", path: str = "") -> None:
         if weights.ndim != 2:
@@ -62,9 +65,22 @@ class Dense(Step):
 
         return WindowStage(function, Bounds(dtype), len(weights), self.window(before))
 
+    def mixes_channels(self, before: Layout) -> bool:
+        return True
+
+    def terms(self, before: Layout, cells: Array, channel: int) -> list[Term]:
+        planes = self.weights[channel].reshape(-1, *cells.shape[:2])
+        return [Term(index, cells[:, :, index], plane) for index, plane in enumerate(planes)]
+
+    def sentence(self, before: Layout, cell: CellTrace) -> str:
+        bias = 0 if self.bias is None else float(self.bias[cell.channel])
+        return f"{weighted_sum(cell.terms, 1, bias)} = {cell.result}"
+
 
 class Softmax(Step):
     """Turn scores into shares that sum to 1: across the channels, or across all values if there is one channel."""
+
+    may_give_scores = True
 
     def window(self, before: Layout) -> Window | None:
         if before.channels > 1:
@@ -92,3 +108,10 @@ class Softmax(Step):
         if window:
             return WholeFrameStage(function, Bounds(dtype), 1, window)
         return Stage(function, Bounds(dtype), before.channels)
+
+    def mixes_channels(self, before: Layout) -> bool:
+        return True
+
+    def sentence(self, before: Layout, cell: CellTrace) -> str:
+        score = cell.terms[0].inputs[np.ix_(cell.rows == cell.y, cell.columns == cell.x)].item()
+        return f"exp({spelled(score)}) ÷ the sum of exp of all scores = {cell.result}"

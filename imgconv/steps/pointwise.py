@@ -10,6 +10,7 @@ from imgconv.compute.stage import ExactStage, Stage
 from imgconv.core.layout import FLOAT64, Array, DType, Layout
 from imgconv.core.words import brief
 from imgconv.steps.step import Step, without_white
+from imgconv.steps.working import CellTrace, plus, spelled
 
 
 def in_place(change: Callable[[Array], object], layout: Layout, bounds: Bounds, kind: type[Stage] = Stage) -> Stage:
@@ -97,3 +98,6 @@ class Scale(Step):
         stage = in_place(change, before, result._replace(dtype=dtype))
         stage.gain = abs(self.factor)
         return stage
+
+    def sentence(self, before: Layout, cell: CellTrace) -> str:
+        return f"{spelled(cell.terms[0].inputs.item())} × {self.spelled_factor}{plus(self.offset)} = {cell.result}"

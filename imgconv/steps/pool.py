@@ -1,16 +1,21 @@
 """The step behind `pool`."""
 
+import numpy as np
+
 from imgconv.compute.bounds import Bounds
 from imgconv.compute.pooling import Pooling
 from imgconv.compute.stage import Stage
 from imgconv.core.errors import ImgconvError
-from imgconv.core.layout import DType, Layout
+from imgconv.core.layout import Array, DType, Layout
 from imgconv.core.window import Axis, Window
 from imgconv.steps.step import Step, resized
+from imgconv.steps.working import CellTrace, listed
 
 
 class Pool(Step):
     """Reduce each window to one value. Sizes are `(x, y)`."""
+
+    slides = pools = True
 
     def __init__(
         self,
@@ -61,3 +66,18 @@ class Pool(Step):
 
     def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
         return Pooling(self.window(before), self.mode, self.nan == "ignore", before, bounds, floats)
+
+    @property
+    def has_winner(self) -> bool:
+        return self.mode in ("max", "min")
+
+    def influence(self, products: Array, value: float) -> Array:
+        if self.mode in ("max", "min", "median"):
+            return -np.abs(products - value)
+        return super().influence(products, value)
+
+    def sentence(self, before: Layout, cell: CellTrace) -> str:
+        words = f"{self.mode}({listed(cell.terms[0].inputs[cell.real])}) = {cell.result}"
+        if self.has_winner and cell.lead:
+            words += f"; the cell at {cell.lead[0]},{cell.lead[1]} won"
+        return f"{words}, with alpha taken into account" if before.alpha else words

@@ -1,35 +1,35 @@
 """What every step answers to."""
 
+import numpy as np
+
 from imgconv.compute.bounds import Bounds
 from imgconv.compute.stage import Stage
-from imgconv.core.layout import FLOAT32, FLOAT64, DType, Layout
+from imgconv.core.kernel import Kernel
+from imgconv.core.layout import FLOAT32, FLOAT64, Array, DType, Layout
 from imgconv.core.window import Window
+from imgconv.steps.working import CellTrace, Term, listed
 
 
 class Step:
-    """A step is a value: equal steps do the same, so plans made from them can be cached."""
+    """A step is a value: equal steps do the same, so plans made from them can be cached.
+
+    Only `stage` must be written. The defaults suit a step that changes each value on its own.
+    """
 
     stores: DType | None = None  # the type into which it rounds, if it ends a chain for a writer
+    may_give_scores = False  # whether its result can be a list of scores in place of a picture
 
     def layout(self, before: Layout) -> Layout:
         """Describe the result, or raise if the step does not fit."""
         return before
 
     def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
-        """Build the stage for input of these `bounds`, computing fractions in `floats`."""
+        """Build the stage for input within these `bounds`, computing fractions in `floats`."""
         raise NotImplementedError
 
     def window(self, before: Layout) -> Window | None:
         """Return how the step moves over its input; None if it looks at one pixel at a time."""
         return None
-
-    @property
-    def title(self) -> str:
-        return type(self).__name__.lower()
-
-    @property
-    def weight_count(self) -> int:
-        return 0
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -41,6 +41,51 @@ class Step:
 
     def __hash__(self) -> int:
         return hash(tuple(vars(self).values()))
+
+    # From here on, the step explains itself to `explain` and the views.
+
+    slides = False  # whether its window visits one place after another, which views can animate
+    pools = False  # whether it sums up the real pixels of a window; padding then has no value
+
+    @property
+    def title(self) -> str:
+        return type(self).__name__.lower()
+
+    @property
+    def kernels(self) -> tuple[Kernel, ...]:
+        return ()
+
+    @property
+    def weight_count(self) -> int:
+        return 0
+
+    @property
+    def input_channels(self) -> int | None:
+        """How many channels its weights were made for, if it matters."""
+        return None
+
+    @property
+    def has_winner(self) -> bool:
+        """Whether each output is one of its window's cells, picked over the others."""
+        return False
+
+    def mixes_channels(self, before: Layout) -> bool:
+        """Say whether an output channel draws on several input channels."""
+        return self.layout(before).channels != before.channels
+
+    def terms(self, before: Layout, cells: Array, channel: int) -> list[Term]:
+        """Pick from a window's `(rows, columns, channels)` what one output channel is made of."""
+        sources = range(before.channels) if self.layout(before).channels != before.channels else [channel]
+        return [Term(index, cells[:, :, index]) for index in sources]
+
+    def influence(self, products: Array, value: float) -> Array:
+        """Rate how much each of the terms' products did for an output. A trace follows the highest."""
+        return products if value > 0 else np.abs(products)
+
+    def sentence(self, before: Layout, cell: CellTrace) -> str:
+        """Spell out the arithmetic of one cell."""
+        inputs = np.concatenate([term.inputs.ravel() for term in cell.terms])
+        return f"{self.title}({listed(inputs)}) = {cell.result}"
 
 
 def resized(before: Layout, window: Window) -> Layout:

@@ -1,15 +1,12 @@
-"""The working behind one output cell, as grids and a sentence. Traces and animations both show these."""
+"""The working behind one output cell, as grids. Traces and animations both show these."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from imgconv.analysis.explanation import CellTrace, Probe, Term
+from imgconv.analysis.explanation import Probe
 from imgconv.core.window import Box
-from imgconv.core.words import brief, counted
-from imgconv.steps.network import Dense, Softmax
-from imgconv.steps.pointwise import Scale
-from imgconv.steps.pool import Pool
+from imgconv.steps.working import CellTrace, Term
 from imgconv.views.grid import Grid, scale_of
 
 
@@ -18,10 +15,6 @@ class Scene(NamedTuple):
     grids: list[Grid]
     sentence: str
     seconds: float = 0
-
-
-def _plus(number: float) -> str:
-    return f" {'-' if number < 0 else '+'} {brief(abs(number), 6)}" if number else ""
 
 
 def _channel(name: str) -> str:
@@ -54,67 +47,7 @@ def window_grids(probe: Probe, cell: CellTrace, term: Term) -> list[Grid]:
     if term.weights is not None:
         scale = scale_of(np.append(term.weights, 0))
         return [Grid("× kernel", term.weights, scale), Grid("= products", term.products)]
-    step = probe.layer.step
     won = None
-    if isinstance(step, Pool) and step.mode in ("max", "min") and cell.lead:
+    if probe.layer.step.has_winner and cell.lead:
         won = np.outer(cell.rows == cell.lead[1], cell.columns == cell.lead[0])
-    return [Grid("window", term.inputs, lit=won, padding=~probe.real(cell.rows, cell.columns))]
-
-
-def _listed(numbers: list[float], joint: str) -> str:
-    return joint.join(brief(number, 6) for number in numbers).replace("+ -", "- ")
-
-
-def _pooled(step: Pool, probe: Probe, cell: CellTrace) -> str:
-    cells = cell.terms[0].inputs[probe.real(cell.rows, cell.columns)]
-    listed = _listed(cells.tolist(), ", ") if cells.size <= 9 else counted(cells.size, "value")
-    words = f"{step.mode}({listed}) = {brief(cell.values[cell.channel], 6)}"
-    if step.mode in ("max", "min") and cell.lead:
-        words += f"; the cell at {cell.lead[0]},{cell.lead[1]} won"
-    return words
-
-
-def _summed(terms: list[Term], divisor: float, offset: float) -> str:
-    products = np.concatenate([np.where(term.weights != 0, term.products, 0).ravel() for term in terms])
-    weighted = np.concatenate([np.ravel(term.weights != 0) for term in terms])
-    used = products[weighted if weighted.sum() <= 9 else products != 0].tolist()
-    if len(used) <= 9 and len(terms) == 1:
-        words = _listed(used, " + ") or "0"
-    else:
-        channels = f" over {len(terms)} channels" * (len(terms) > 1)
-        words = f"{brief(products.sum(), 6)} (the sum of {counted(products.size, 'product')}{channels})"
-    if divisor != 1:
-        words = f"({words})" if 1 < len(used) <= 9 and len(terms) == 1 else words
-        words += f" ÷ {brief(divisor, 6)}"
-    return words + _plus(offset)
-
-
-def sentence(probe: Probe, cell: CellTrace) -> str:
-    """Spell out the arithmetic. The value at its end is the engine's."""
-    step, recipe, terms = probe.layer.step, probe.recipe, cell.terms
-    value = brief(cell.values[cell.channel], 6)
-    weighted = ", with alpha taken into account" * probe.layer.before.alpha
-    if isinstance(step, Pool):
-        return _pooled(step, probe, cell) + weighted
-    if isinstance(step, Dense):
-        return f"{_summed(terms, 1, 0 if step.bias is None else float(step.bias[cell.channel]))} = {value}"
-    if recipe is None:
-        inputs = [number for term in terms for number in term.inputs.ravel()[:5].tolist()]
-        if isinstance(step, Scale):
-            return f"{brief(inputs[0], 6)} × {step.spelled_factor}{_plus(step.offset)} = {value}"
-        if isinstance(step, Softmax):
-            score = probe.input(Box.cell(cell.x, cell.y))[0, 0, cell.channel]
-            return f"exp({brief(score, 6)}) ÷ the sum of exp of all scores = {value}"
-        return f"{step.title}({_listed(inputs[:4], ', ')}) = {value}"
-    if recipe.chosen is not None and terms[0].channel % probe.layer.before.map_channels not in recipe.chosen:
-        return f"this channel passes through: {value}"
-    sums = [
-        _summed([term for term in terms if term.kernel == kernel], recipe.divisors[kernel], recipe.offsets[kernel])
-        for kernel in sorted({term.kernel for term in terms})
-    ]
-    words = sums[0]
-    if recipe.combine:
-        words = f"{recipe.combine}({', '.join(sums) if len(sums) <= 3 else counted(len(sums), 'map')})"
-        words += _plus(recipe.final_offset)
-    remarks = weighted + ", in linear light" * recipe.linear + ", with NaN left out" * recipe.ignore_nan
-    return f"{words}{remarks} {'gives' if remarks else '='} {value}"
+    return [Grid("window", term.inputs, lit=won, padding=~cell.real)]

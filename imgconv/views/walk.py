@@ -23,12 +23,12 @@ def check_size(layers: Sequence[Layer]) -> None:
     for layer in layers:
         span = layer.window.span(Box(0, layer.after.height, 0, layer.after.width))
         width, height = max(span.width, layer.before.width), max(span.height, layer.before.height)
-        if layer.slides and max(width, height) > MAX_SIDE:
+        if layer.step.slides and max(width, height) > MAX_SIDE:
             raise ImgconvError(
                 f"{layer.step.title} walks over {width}x{height} cells, and an animation shows {MAX_SIDE}x{MAX_SIDE} "
                 "at most, padding included. Shrink the image with `imgconv pool`, or write -o page.html."
             )
-    if not any(layer.slides for layer in layers):
+    if not any(layer.step.slides for layer in layers):
         raise ImgconvError("no step has a window to slide. Add apply or pool.")
 
 
@@ -59,7 +59,7 @@ def _slide(probe: Probe, heading: str) -> Iterator[Scene]:
             Grid(title, result, lit=order == index, hidden=order > index, width=_widest(result)),
         ]
         seconds = 2.5 if cell is traces[-1] else 1 if number < 3 else 0.45 if result.size <= 49 else 0.15
-        yield Scene(heading, grids, arithmetic.sentence(probe, cell), seconds)
+        yield Scene(heading, grids, probe.sentence(cell), seconds)
 
 
 def _at_once(probe: Probe, heading: str) -> Iterator[Scene]:
@@ -71,7 +71,7 @@ def _at_once(probe: Probe, heading: str) -> Iterator[Scene]:
             grids.append(Grid(title, values))
     cell = probe.trace_cell(0, 0, None if probe.layer.after.kind != "picture" else 0)
     if grids:
-        yield Scene(heading, grids, f"Every cell at once, such as {arithmetic.sentence(probe, cell)}", 2.5)
+        yield Scene(heading, grids, f"Every cell at once, such as {probe.sentence(cell)}", 2.5)
 
 
 def scenes(probes: Sequence[Probe]) -> list[Scene]:
@@ -82,7 +82,7 @@ def scenes(probes: Sequence[Probe]) -> list[Scene]:
         heading = "    ".join([layer.step.title, *layer.formulas])
         if len(probes) > 1:
             heading = f"Step {number}: {heading}"
-        found += (_slide if layer.slides else _at_once)(probe, heading)
+        found += (_slide if layer.step.slides else _at_once)(probe, heading)
     return found
 
 

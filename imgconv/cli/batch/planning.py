@@ -23,7 +23,6 @@ from imgconv.export import fitting
 from imgconv.export.atomic import Destination
 from imgconv.formats import registry
 from imgconv.formats.source import Source
-from imgconv.steps.network import Dense
 
 __all__ = ["Job", "run"]
 
@@ -62,7 +61,7 @@ def _content(path: str) -> registry.Format:
 
 def _task(job: Job, path: str, relative: str) -> Task:
     placing, content = job.placing, _content(path)
-    scores = any(isinstance(step, Dense) for step in job.steps) and not content.has("numbers")
+    scores = any(step.may_give_scores for step in job.steps) and not content.has("numbers")
     target, format = placing.derived(path, relative, content, job.saving.format or ("txt" if scores else None))
     image = job.reading.open(path, job.steps) if placing.split or placing.output else None
     if image and placing.output:

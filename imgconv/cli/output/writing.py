@@ -17,7 +17,6 @@ from imgconv.export.fitting import Export, Saving
 from imgconv.formats import kernel_files, registry, tone
 from imgconv.formats.registry import Format
 from imgconv.image import Image
-from imgconv.steps.convolve import Convolve
 from imgconv.steps.store import Tally
 
 _HEAVY_CLIPPING = 0.25
@@ -64,8 +63,7 @@ def format_of(target: str, image: Image, saving: Saving) -> Format:
 
 
 def _clipping_note(image: Image, share: float) -> str:
-    steps = [step for step in image.frames[0].steps if isinstance(step, Convolve)]
-    kernels = [kernel for step in steps for kernel in step.bank.kernels]
+    kernels = [kernel for step in image.frames[0].steps for kernel in step.kernels]
     unbalanced = any(abs(kernel.total / kernel.divisor - 1) > 1e-6 and not kernel.has_offset for kernel in kernels)
     advice = "The kernel does not sum to 1: add --normalize, or" if unbalanced else "To keep them, use"
     return f"{share:.0%} of the values were clipped. {advice} --range stretch."

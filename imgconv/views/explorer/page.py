@@ -92,7 +92,7 @@ def _described(frame: Frame, layer: Layer | None, profile: bytes | None) -> dict
         "type": _storage(frame).name,
         "chunkRows": max(_CHUNK_VALUES // (layout.width * layout.channels), 1),
         "tiles": _tiles(frame, profile),
-        "mixes": bool(layer and layer.mixes_channels),
+        "mixes": bool(layer and layer.step.mixes_channels(layer.before)),
         "rows": layer and _sources(layer.window.y),
         "columns": layer and _sources(layer.window.x),
     }

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from imgconv.analysis.explanation import CellTrace, Layer, Probe
+from imgconv.analysis.explanation import Layer, Probe
 from imgconv.core.window import Box
 from imgconv.core.words import brief, counted
-from imgconv.steps.network import Dense
+from imgconv.steps.working import CellTrace
 from imgconv.views import arithmetic
 from imgconv.views.terminal import styled
 from imgconv.views.terminal.result import Screen
@@ -50,7 +50,7 @@ def _around(probe: Probe, cell: CellTrace) -> Box:
 
 
 def _grids(probe: Probe, cell: CellTrace, screen: Screen) -> list[Block]:
-    if not probe.layer.slides or max(np.ptp(cell.rows), np.ptp(cell.columns)) >= _MAX_WINDOW:
+    if not probe.layer.step.slides or max(np.ptp(cell.rows), np.ptp(cell.columns)) >= _MAX_WINDOW:
         return []
     terms = sorted(cell.terms, key=lambda term: -abs(np.nansum(term.products)))
     shown = cell.terms if len(terms) <= _MAX_TERMS else terms[:1]
@@ -90,10 +90,10 @@ def trace(traces: Sequence[tuple[Probe, CellTrace]], steps: int, screen: Screen)
     blocks = []
     for number, (probe, cell) in zip(range(steps, 0, -1), traces):
         heading = line(f"Step {number}, {probe.layer.step.title}: {_place(probe, cell)}", "bold underline")
-        words = [line(arithmetic.sentence(probe, cell))]
-        if number > 1 and cell.lead and (probe.recipe or isinstance(probe.layer.step, Dense)):
+        words = [line(probe.sentence(cell))]
+        if number > 1 and cell.lead and cell.terms[0].weights is not None:
             words.append(line(f"The largest product is from cell {cell.lead[0]},{cell.lead[1]}, traced below.", "dim"))
         blocks.append([heading, *styled.stacked([*_grids(probe, cell, screen), words])])
-    if any(not probe.real(cell.rows, cell.columns).all() for probe, cell in traces):
+    if any(not cell.real.all() for _, cell in traces):
         blocks.append([line("Cells in (parentheses) are padding.", "dim")])
     return styled.stacked(blocks)

@@ -12,7 +12,6 @@ from imgconv.core.layout import Array
 from imgconv.core.words import brief, counted
 from imgconv.formats import tone
 from imgconv.image import Frame, Image
-from imgconv.steps.convolve import Convolve
 from imgconv.views.grid import Grid, colour_of, scale_of
 from imgconv.views.terminal import styled
 from imgconv.views.terminal.styled import Block, line
@@ -121,11 +120,13 @@ def working(source: Image, result: Image, width: int) -> Block:
         return []
     layers = explanation.layers(source.layout, frame.steps)
     first = small_tables(source, width, "input") if len(blocks) <= 4 and source.layout.channels == 1 else []
-    kernels = [kernel for layer in layers if isinstance(layer.step, Convolve) for kernel in layer.step.bank.kernels]
+    kernels = [kernel for layer in layers for kernel in layer.step.kernels]
     if first and len(kernels) <= 4 and all(kernel.weights.size <= 121 for kernel in kernels):
         first += [block for kernel in kernels for block in kernel_tables(kernel, kernel.name or "kernel")]
     shown = [block for block in first if styled.width_of(block) <= width] + blocks
-    formulas = [line(f"{layer.step.title}: {', '.join(layer.formulas)}", "dim") for layer in layers if layer.slides]
+    formulas = [
+        line(f"{layer.step.title}: {', '.join(layer.formulas)}", "dim") for layer in layers if layer.step.slides
+    ]
     return styled.stacked([styled.flowed(shown, width), formulas])
 
 
