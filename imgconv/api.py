@@ -1,25 +1,29 @@
 """The Python API. Options have the command line's names, with `_` for `-`."""
 
 import os
-from collections.abc import Callable, Sequence
-from typing import IO, TYPE_CHECKING, Any, Protocol, TypeAlias, overload
+from collections.abc import Sequence
+from typing import IO, TYPE_CHECKING, Any, Literal, TypeAlias
 
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
-from imgconv.adapters import arrays
+from imgconv.adapters.arrays import ArrayInput, number_type
+from imgconv.adapters.inputs import Input, OwnInput, adapted
 from imgconv.analysis import recovery, search
-from imgconv.core import foreign
-from imgconv.core.errors import ImgconvError, public
+from imgconv.core import choices, foreign
+from imgconv.core.errors import ImgconvError, as_flags
 from imgconv.core.kernel import Kernel
-from imgconv.core.layout import Array
 from imgconv.core.limits import MAX_PIXELS
-from imgconv.export import atomic, fitting
+from imgconv.core.promise import public
+from imgconv.export import atomic, choice
+from imgconv.export.fitting import Export
 from imgconv.formats import registry
+from imgconv.formats.reading import Reading
 from imgconv.formats.source import Source
 from imgconv.image import Frame, Image
 from imgconv.language import grammar, options
 from imgconv.language.options import validate
-from imgconv.steps.channels import Gray
+from imgconv.steps.convolve import ApplySettings
+from imgconv.steps.pool import Pool
 from imgconv.steps.step import Step
 from imgconv.steps.store import Store
 
@@ -29,15 +33,313 @@ if TYPE_CHECKING:
 __all__ = ["Image", "Kernel", "apply", "learn", "load", "match", "pool", "run", "save"]
 
 Path: TypeAlias = str | os.PathLike[str]
+ImageLike: TypeAlias = "Image | Path | PillowImage | ArrayLike"
 KernelLike: TypeAlias = "Path | Kernel | ArrayLike | Sequence[Kernel | str]"
-_READING = (options.GRAY, options.FRAMES, options.MAX_PIXELS)
+Size: TypeAlias = int | tuple[int, int] | str  # a side, (width, height), or text such as "3x2"
 
 
 @public
 def load(
-    source: Path | bytes | IO[bytes], *, gray: bool = False, frames: bool = False, max_pixels: int = MAX_PIXELS
+    source: Path | bytes | bytearray | memoryview | IO[bytes],
+    *,
+    gray: bool = False,
+    frames: bool = False,
+    max_pixels: int = MAX_PIXELS,
 ) -> Image:
-    """Read a picture, a .npy array or a text matrix, upright and at its full depth."""
+    """Read a picture, a .npy array or a text matrix, upright and at its full depth.
+
+    Args:
+        source: A path, the file's bytes, or a file that is open for reading bytes.
+        gray: Convert to luma (Rec. 601).
+        frames: Read a 3-D array as `(N, H, W)`, not `(H, W, C)`.
+        max_pixels: Refuse more pixels than this.
+
+    >>> load(b"1 2; 3 4").pixels
+    array([[1., 2.],
+           [3., 4.]])
+    """
+    reading = _reading(gray, frames, max_pixels)
+    return reading.planned(_loaded(source, reading))
+
+
+@public
+def save(
+    image: ImageLike,
+    target: Path | IO[bytes],
+    *,
+    format: str | None = None,
+    range: choices.Range | None = None,
+    depth: Literal[8, 16] | choices.Depth | None = None,
+    quality: int | None = None,
+    lossless: bool = False,
+    compress: choices.Compress = "fast",
+    strip: bool = False,
+    frames: bool = False,
+) -> list[str]:
+    """Write an image, and return notes on anything that the format could not keep.
+
+    Args:
+        image: A loaded image, an array, a tensor or a Pillow image.
+        target: A path, or a file that is open for writing bytes.
+        format: Such as "png" or "npy". Default: by the path's suffix, else the image's own.
+        range: How numbers become pixels. Default: "clip" for pictures, and "stretch" for other numbers.
+        depth: 8, 16 or "float". Default: the image's own.
+        quality: From 1 to 100, for lossy formats. Default: a JPEG's own, else 92.
+        lossless: Save WebP, AVIF, JPEG XL or JPEG 2000 without loss.
+        compress: For PNG and TIFF, "fast", or "small" and slower.
+        strip: Drop the metadata.
+        frames: Read a 3-D array as `(N, H, W)`, not `(H, W, C)`.
+    """
+    saving = choice.Saving(
+        **validate(
+            options.SAVE,
+            format=format,
+            range=range,
+            depth=depth,
+            quality=quality,
+            lossless=lossless,
+            compress=compress,
+            strip=strip,
+        )
+    )
+    reading = _reading(frames=frames)
+    given = _taken(image, reading)
+    if isinstance(target, str | os.PathLike):
+        chosen = choice.file_format(registry.suffix_of(os.fsdecode(target)), given.image, saving)
+        writing = atomic.replacing(atomic.Destination.of(os.fsdecode(target)))
+    else:
+        chosen, writing = choice.stream_format(given.image, saving), atomic.into_file(target)
+    if isinstance(given, ArrayInput) and not (chosen.has("extras") or chosen.has("numbers")):
+        given = _taken(image, reading, alpha=True)  # the only way in which this format can hold two or four channels
+    result = given.image
+    if foreign.is_masked(image):  # only floats can hold the gaps
+        result = result.then(Store(result.frames[0].source_bounds.dtype, as_is=True))
+    export = Export(result, chosen, saving)
+    with writing as out:
+        export.write(out)
+    return [str(note) for note in export.notes]
+
+
+@public
+def apply(
+    image: ImageLike,
+    kernel: KernelLike,
+    *,
+    divisor: float | None = None,
+    offset: float | str | None = None,
+    normalize: bool = False,
+    stride: Size = 1,
+    dilation: Size = 1,
+    padding: choices.PaddingName | Size = "same",
+    border: choices.Border | None = None,
+    anchor: tuple[int, int] | None = None,
+    flip: bool = False,
+    channels: str | int | Sequence[str | int] | None = None,
+    alpha: choices.AlphaMode = "auto",
+    linear: bool | None = None,
+    nan: choices.NanMode = "spread",
+    combine: choices.Combine | None = None,
+    layout: choices.BankLayout = "oihw",
+    relu: bool = False,
+    pool: choices.Global | Size | None = None,
+    dtype: Any = None,
+    gray: bool = False,
+    frames: bool = False,
+    max_pixels: int = MAX_PIXELS,
+) -> Any:
+    """Slide a kernel, or several, over an image: `sum(weight * pixel) / divisor + offset`.
+
+    Args:
+        image: An array of `(W,)`, `(H, W)`, `(H, W, C)` or `(N, H, W, C)`; a tensor of `(C, H, W)` or
+            `(N, C, H, W)`; a path, a loaded image or a Pillow image.
+        kernel: A name, a family such as "gaussian:2", numbers as text, a file, a `Kernel`, an array of weights, or a
+            list of kernels.
+        divisor: Divide each sum by this. Default: the kernel's own, else 1.
+        offset: Add this, or a share of white such as "50%". Default: the kernel's own, else 0.
+        normalize: Set divisor and offset from the sum of the weights, as GIMP does.
+        stride: How far the window moves at a time. A size is a number or `(width, height)`.
+        dilation: How far apart the weights lie.
+        padding: "same" keeps the size. Or "valid", "full", "tf", or so many pixels on each side.
+        border: What the padding holds. Default: "extend"; but "zero" for 4-D banks and with other padding than "same".
+        anchor: The `(x, y)` of the weight that lies on the output pixel. Default: the middle.
+        flip: Turn the kernel 180 degrees first, which gives a true convolution.
+        channels: Filter only these, such as "rg" or `[0, 2]`.
+        alpha: How transparency counts. "weight" and "keep" make the last of an array's 2 or 4 channels alpha.
+        linear: Filter in linear light. Default: only where the kernel says so, as a GIMP preset does.
+        nan: "spread" lets NaN and masked values spoil their windows, and "ignore" leaves them out.
+        combine: Merge the maps of several kernels into one.
+        layout: The axes of a 4-D bank: PyTorch's "oihw" or Keras's "hwio".
+        relu: Then set negative values to 0.
+        pool: Then max-pool with this window.
+        dtype: Round and clip the result into this type. Default: unclipped floats.
+        gray: Convert to luma (Rec. 601) first.
+        frames: Read a 3-D array as `(N, H, W)`, not `(H, W, C)`.
+        max_pixels: Refuse more pixels than this, in or out.
+
+    Returns:
+        The kind of image that came in; an `Image` for a path. The maps of several kernels are its channels.
+
+    >>> apply([[0, 0, 10, 10]], "-1 0 1")
+    array([[ 0., 10., 10.,  0.]])
+    """
+    settings = ApplySettings(
+        **validate(
+            options.APPLY,
+            divisor=divisor,
+            offset=offset,
+            normalize=normalize,
+            stride=stride,
+            dilation=dilation,
+            padding=padding,
+            border=border,
+            anchor=anchor,
+            flip=flip,
+            channels=channels,
+            alpha=alpha,
+            linear=linear,
+            nan=nan,
+            combine=combine,
+            layout=layout,
+            relu=relu,
+            pool=pool,
+        )
+    )
+    reading, steps = _reading(gray, frames, max_pixels), grammar.convolution(kernel, settings).steps
+    given = _taken(image, reading, alpha=settings.alpha in ("weight", "keep"))
+    return _result(given, reading, steps, dtype)
+
+
+@public
+def pool(
+    image: ImageLike,
+    *,
+    size: choices.Global | Size = 2,
+    stride: Size | None = None,
+    mode: choices.PoolMode = "max",
+    padding: Size = 0,
+    partial: choices.Partial = "keep",
+    nan: choices.NanMode = "spread",
+    dtype: Any = None,
+    gray: bool = False,
+    frames: bool = False,
+    max_pixels: int = MAX_PIXELS,
+) -> Any:
+    """Shrink an image by the maximum, mean, sum, minimum or median of each window.
+
+    Args:
+        image: As for `apply`.
+        size: The window, as a number or `(width, height)`; or "global" for one value per channel.
+        stride: How far the window moves at a time. Default: its size.
+        mode: What to take of each window.
+        padding: Start this far outside the image. Only real pixels count.
+        partial: Whether to "keep" or "drop" windows that hang over the edge.
+        nan: "spread" lets NaN and masked values spoil their windows, and "ignore" leaves them out.
+        dtype: Round and clip the result into this type. Default: the image's for "max" and "min", else floats.
+        gray: Convert to luma (Rec. 601) first.
+        frames: Read a 3-D array as `(N, H, W)`, not `(H, W, C)`.
+        max_pixels: Refuse more pixels than this, in or out.
+
+    Returns:
+        The kind of image that came in; an `Image` for a path.
+
+    >>> pool([[1, 2, 3], [4, 5, 6]], size=2)
+    array([[5, 6]])
+    """
+    step = Pool(
+        **validate(options.POOL, size=size, stride=stride, mode=mode, padding=padding, partial=partial, nan=nan)
+    )
+    reading = _reading(gray, frames, max_pixels)
+    return _result(_taken(image, reading), reading, (step,), dtype)
+
+
+@public
+def run(
+    image: ImageLike,
+    steps: Path | Sequence[str],
+    *,
+    dtype: Any = None,
+    gray: bool = False,
+    frames: bool = False,
+    max_pixels: int = MAX_PIXELS,
+) -> Any:
+    """Take several steps in one pass, with no rounding between them.
+
+    Args:
+        image: As for `apply`.
+        steps: Text as for `imgconv run`, a list of steps, or the `Path` of a steps file.
+        dtype: Round and clip the result into this type. Default: unclipped floats.
+        gray: Convert to luma (Rec. 601) first.
+        frames: Read a 3-D array as `(N, H, W)`, not `(H, W, C)`.
+        max_pixels: Refuse more pixels than this, in or out.
+
+    Returns:
+        The kind of image that came in; an `Image` for a path.
+
+    >>> run([[3, 1, 2, 9]], "apply '1 -1' --padding valid | relu")
+    array([[2., 0., 0.]])
+    """
+    reading = _reading(gray, frames, max_pixels)
+    given = _taken(image, reading)
+    try:
+        chain = grammar.parse(_steps_text(steps))
+        given.image.frames[0].then(*reading.steps()).then(*chain.steps)  # only to see that the steps fit
+    except ImgconvError as error:  # inside steps, options are spelled as on the command line
+        raise type(error)(as_flags(error.problem), *error.places) from error.__cause__
+    return _result(given, reading, chain.steps, dtype)
+
+
+@public
+def match(
+    image: ImageLike,
+    template: ImageLike,
+    *,
+    method: choices.MatchMethod = "pearson",
+    top: int | None = None,
+    threshold: float | None = None,
+    gray: bool = False,
+) -> list[search.Hit]:
+    """Find where a pattern occurs.
+
+    Args:
+        image: Where to look; as for `apply`.
+        template: What to look for. Its transparent, masked and NaN pixels take no part.
+        method: "pearson" ignores brightness and contrast, "cosine" only contrast, and "dot" neither.
+        top: List this many hits. Default: 1, or all that reach `threshold`.
+        threshold: List only hits that score this much.
+        gray: Convert both to luma (Rec. 601) first.
+
+    Returns:
+        The hits `(x, y, score)` of the template's top left corner, best first.
+
+    >>> match([[1, 1, 5, 2, 1]], [[5, 2, 1]])
+    [Hit(x=2, y=0, score=1.0)]
+    """
+    scene, pattern = _pair(image, template, gray)
+    limits = validate(options.MATCH, top=top, threshold=threshold)
+    return search.best(search.score_map(scene, pattern, **validate(options.MATCH, method=method)), pattern, **limits)
+
+
+@public
+def learn(before: ImageLike, after: ImageLike, *, size: Size = 3, gray: bool = False) -> recovery.Fit:
+    """Fit the kernel that turned one image into another, by least squares.
+
+    Args:
+        before: The original; as for `apply`.
+        after: The filtered image, of the same size or of the size that `padding="valid"` gives.
+        size: The size of the kernel, as a number or `(width, height)`.
+        gray: Convert both to luma (Rec. 601) first.
+
+    Returns:
+        A `Kernel` that also has the remaining `error`, and whether it `explains` the pair.
+    """
+    return recovery.recover(*_pair(before, after, gray), **validate(options.LEARN, size=size))
+
+
+def _reading(gray: bool = False, frames: bool = False, max_pixels: int = MAX_PIXELS) -> Reading:
+    return Reading(**validate(options.READING, gray=gray, frames=frames, max_pixels=max_pixels))
+
+
+def _loaded(source: Any, reading: Reading) -> Image:
     if isinstance(source, bytes | bytearray | memoryview):
         opened = Source("image", bytes(source))
     elif isinstance(source, str | os.PathLike):
@@ -46,165 +348,32 @@ def load(
         opened = Source.from_file(str(getattr(source, "name", "image")), source)
     else:
         raise ImgconvError(f"load takes a path, bytes or a binary file, not {type(source).__name__}.")
-    image = registry.read(opened, frames, options.MAX_PIXELS.convert(max_pixels)).each(Frame.decoded)
-    return image.then(Gray()) if gray else image
+    return reading.header(opened).each(Frame.decoded)
 
 
-@public
-def save(image: "Image | PillowImage | ArrayLike", target: Path | IO[bytes], **settings: Any) -> list[str]:
-    """Write an image, and return notes on anything that the format could not keep.
-
-    Options: `format`, `range`, `depth`, `quality`, `lossless`, `compress`, `strip`, and `frames` for arrays.
-    """
-    frames = settings.pop("frames", False)
-    saving = fitting.Saving(**validate(options.SAVE, settings))
-    result = _taken(image, frames).image
-    path = target if isinstance(target, str | os.PathLike) else None
-    format = (
-        fitting.format_for(path or "", result, saving)
-        if path or saving.format
-        else fitting.stream_format(result, saving)
-    )
-    if result.layout.channels in (2, 4) and not (format.has("extras") or format.has("numbers")):
-        result = _taken(result if result.metadata.format else image, frames, alpha=True).image
-    if foreign.is_masked(image):  # only floats can hold the gaps
-        result = result.then(Store(result.frames[0].source_bounds.dtype, as_is=True))
-    job = fitting.Export(result, format, saving)
-    if isinstance(target, str | os.PathLike):
-        writing = atomic.replacing(atomic.Destination.of(os.fsdecode(target)))
-    else:
-        writing = atomic.into_file(target)
-    with writing as out:
-        job.write(out)
-    return job.notes
-
-
-@overload
-def apply(image: Image | Path, kernel: KernelLike, *, dtype: DTypeLike | None = None, **settings: Any) -> Image: ...
-@overload
-def apply(image: "PillowImage", kernel: KernelLike, **settings: Any) -> "PillowImage": ...
-@overload
-def apply(image: ArrayLike, kernel: KernelLike, *, dtype: DTypeLike | None = None, **settings: Any) -> Array: ...
-@public
-def apply(image: Any, kernel: Any, **settings: Any) -> Any:
-    """Slide a kernel, or several, over an image. The result is of the same kind as `image`.
-
-    An array is `(W,)`, `(H, W)`, `(H, W, C)` or `(N, H, W, C)`. Its result is unclipped floats, unless `dtype` asks
-    for another type.
-
-    >>> apply([[0, 0, 10, 10]], "-1 0 1")
-    array([[ 0., 10., 10.,  0.]])
-    """
-    return _through(image, settings, lambda: grammar.convolution(kernel, settings).steps)
-
-
-@overload
-def pool(image: Image | Path, *, dtype: DTypeLike | None = None, **settings: Any) -> Image: ...
-@overload
-def pool(image: "PillowImage", **settings: Any) -> "PillowImage": ...
-@overload
-def pool(image: ArrayLike, *, dtype: DTypeLike | None = None, **settings: Any) -> Array: ...
-@public
-def pool(image: Any, **settings: Any) -> Any:
-    """Shrink an image by the maximum, mean, sum, minimum or median of each window.
-
-    >>> pool([[1, 2, 3], [4, 5, 6]], size=2)
-    array([[5, 6]])
-    """
-    return _through(image, settings, lambda: grammar.pooling(settings).steps)
-
-
-@overload
-def run(
-    image: Image | Path, steps: Path | Sequence[str], *, dtype: DTypeLike | None = None, **settings: Any
-) -> Image: ...
-@overload
-def run(image: "PillowImage", steps: Path | Sequence[str], **settings: Any) -> "PillowImage": ...
-@overload
-def run(image: ArrayLike, steps: Path | Sequence[str], *, dtype: DTypeLike | None = None, **settings: Any) -> Array: ...
-@public
-def run(image: Any, steps: Any, **settings: Any) -> Any:
-    """Take several steps in one pass: text as for `imgconv run`, a list of steps, or the `Path` of a steps file.
-
-    >>> run([[3, 1, 2, 9]], "apply '1 -1' --padding valid | relu")
-    array([[2., 0., 0.]])
-    """
-
-    def build() -> tuple[Step, ...]:
-        validate(_READING, settings)
-        if isinstance(steps, os.PathLike):
-            return grammar.parse(f"@{os.fsdecode(steps)}").steps
-        if isinstance(steps, str):
-            return grammar.parse(steps).steps
-        if not isinstance(steps, Sequence) or not all(isinstance(step, str) for step in steps):
-            raise ImgconvError("steps must be text, a list of texts, or the Path of a steps file.")
-        return grammar.parse(" | ".join(steps)).steps
-
-    return _through(image, settings, build)
-
-
-@public
-def match(image: Any, template: Any, **settings: Any) -> list[search.Hit]:
-    """Return the hits `(x, y, score)`, best first. Options: `method`, `top`, `threshold`, `gray`.
-
-    >>> match([[1, 1, 5, 2, 1]], [[5, 2, 1]])
-    [Hit(x=2, y=0, score=1.0)]
-    """
-    (scene, pattern), valid = _pair(image, template, settings), validate(options.MATCH, settings)
-    return search.best(search.score_map(scene, pattern, valid.pop("method", "pearson")), pattern, **valid)
-
-
-@public
-def learn(before: Any, after: Any, **settings: Any) -> recovery.Fit:
-    """Fit the kernel that turned `before` into `after`. Options: `size`, `gray`.
-
-    The result is a `Kernel` that also has the remaining `error`, and whether it `explains` the pair.
-    """
-    return recovery.recover(*_pair(before, after, settings), **validate(options.LEARN, settings))
-
-
-def _pair(first: Any, second: Any, settings: dict[str, Any]) -> tuple[Image, Image]:
-    steps = [Gray()] * bool(settings.pop("gray", False))
-    return _taken(first).image.then(*steps), _taken(second).image.then(*steps)
-
-
-class _Input(Protocol):
-    """An image that came in, and the way to make a result of the same kind."""
-
-    image: Image
-
-    def restore(self, result: Image) -> Any: ...
-
-
-class _OwnInput:
-    def __init__(self, image: Image) -> None:
-        self.image = image
-
-    def restore(self, result: Image) -> Image:
-        return result
-
-
-def _taken(image: Any, frames: bool = False, alpha: bool = False, max_pixels: int = MAX_PIXELS) -> _Input:
-    if isinstance(image, Image):
-        return _OwnInput(image)
+def _taken(image: ImageLike, reading: Reading, alpha: bool = False) -> Input:
     if isinstance(image, str | os.PathLike):
-        return _OwnInput(load(image, frames=frames, max_pixels=max_pixels))
-    if foreign.is_instance(image, "PIL.Image", "Image"):
-        from imgconv.adapters.pillow import PillowInput
-
-        return PillowInput(image, max_pixels)
-    return arrays.array_input(image, frames, alpha, max_pixels)
+        return OwnInput(_loaded(image, reading))
+    return adapted(image, reading.frames, alpha, reading.max_pixels)
 
 
-def _through(image: Any, settings: dict[str, Any], build: Callable[[], tuple[Step, ...]]) -> Any:
-    """Take the steps that `build` makes of the remaining settings, and return the kind of image that came in."""
-    dtype, gray, frames = settings.pop("dtype", None), settings.pop("gray", False), settings.pop("frames", False)
-    limit = settings.pop("max_pixels", None)
-    max_pixels = MAX_PIXELS if limit is None else options.MAX_PIXELS.convert(limit)
-    steps = (Gray(),) * bool(gray) + build()
+def _pair(first: ImageLike, second: ImageLike, gray: bool) -> tuple[Image, Image]:
+    reading = _reading(gray)
+    return reading.planned(_taken(first, reading).image), reading.planned(_taken(second, reading).image)
+
+
+def _result(given: Input, reading: Reading, steps: tuple[Step, ...], dtype: Any) -> Any:
+    result = reading.planned(given.image, steps)
     if dtype is not None:
-        steps += (Store(arrays.number_type(dtype), as_is=True),)
-    given = _taken(image, frames, settings.get("alpha") in ("weight", "keep"), max_pixels)
-    result = given.image.then(*steps)
-    result.check_size(max_pixels)
+        result = result.then(Store(number_type(dtype), as_is=True))
     return given.restore(result)
+
+
+def _steps_text(steps: Path | Sequence[str]) -> str:
+    if isinstance(steps, os.PathLike):
+        return f"@{os.fsdecode(steps)}"
+    if isinstance(steps, str):
+        return steps
+    if not isinstance(steps, Sequence) or not all(isinstance(step, str) for step in steps):
+        raise ImgconvError("steps must be text, a list of texts, or the Path of a steps file.")
+    return " | ".join(steps)

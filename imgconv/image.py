@@ -10,9 +10,10 @@ from imgconv.compute.arrays import Pixels, read_only
 from imgconv.compute.bounds import Bounds, stored
 from imgconv.compute.stage import Pull
 from imgconv.compute.strips import Program
-from imgconv.core.errors import FileError, ImgconvError, public
+from imgconv.core.errors import FileError, ImgconvError
 from imgconv.core.layout import Array, DType, Layout
 from imgconv.core.limits import MAX_PIXELS, check_pixels
+from imgconv.core.promise import public
 from imgconv.steps import plan
 from imgconv.steps.step import Step
 

@@ -190,3 +190,29 @@ def test_masks_reach_files_kernels_and_fits(here, rng):
     before = rng.normal(size=(20, 20))
     after = np.ma.masked_greater(np.where(before > 1, 9999, 2 * before), 9000)
     assert imgconv.learn(before, after, size=1).weights.tolist() == [[2]]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: imgconv.apply([1], "blur", stride=0), "^stride: '0' is not"),
+        (lambda: imgconv.apply([1], "blur", flip="false"), "^flip: 'false' is neither True nor False"),
+        (lambda: imgconv.pool([1], gray="no"), "^gray: 'no' is neither"),
+        (lambda: imgconv.apply([1], "blur", strides=2), "no option 'strides'. Did you mean stride"),
+        (lambda: imgconv.apply([1], "blur", padding="valid"), "Use padding='same', or"),
+        (lambda: imgconv.apply(np.zeros((2, 2, 3)), np.ones((1, 1, 1, 1))), r"Add gray=True\.$"),
+        (lambda: imgconv.pool([1, 2], max_pixels=1), r"Raise it with max_pixels\.$"),
+        (lambda: imgconv.save(np.zeros((2, 2, 6)), "a.png"), r"Write tif or npy\.$"),
+        (lambda: imgconv.run([1], "apply blur --padding valid"), "Use --padding same, or"),
+    ],
+)
+def test_errors_spell_options_as_the_caller_does(here, call, message):
+    with pytest.raises(imgconv.ImgconvError, match=message):
+        call()
+
+
+def test_an_error_has_its_place_as_a_field(here):
+    (here / "k.txt").write_text("1 2\n3 x\n")
+    with pytest.raises(imgconv.ImgconvError) as caught:
+        imgconv.run([1], "relu | apply k.txt")
+    assert pickle.loads(pickle.dumps(caught.value)).places == ("step 2", "k.txt", "line 2, column 2")

@@ -4,12 +4,12 @@ import doctest
 import re
 import shlex
 import shutil
-from importlib import import_module
 
 import pytest
+import typer
 from harness import COMMAND, ROOT, SAMPLES, by_pillow, shell_on_terminal
 
-from imgconv.cli.app import COMMANDS
+from imgconv.cli import app
 from imgconv.language import catalog, families, grammar
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -54,9 +54,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_option_step_and_kernel_is_in_the_manual():
-    for name in COMMANDS:
-        for group in import_module(f"imgconv.cli.commands.{name}").COMMAND.options.values():
-            for option in group:
-                assert option.flag in MANUAL or f"`{option.short}" in MANUAL * bool(option.short), option.flag
+    for command in typer.main.get_command(app.build()).commands.values():
+        for option in command.params:
+            if option.param_type_name == "option":
+                assert option.opts[0] in MANUAL or f"`{option.opts[-1]}" in MANUAL, option.opts
     for name in (*grammar.VERBS, *families.FAMILIES, *(name.removesuffix("-y") for name in catalog.built_in())):
         assert f"`{name}" in MANUAL, name

@@ -84,11 +84,6 @@ class TensorInput(ArrayInput):
         return sys.modules["torch"].from_numpy(np.ascontiguousarray(pixels)).to(self.device)
 
 
-def array_input(given: Any, frames: bool, alpha: bool, max_pixels: int) -> ArrayInput:
-    kind = TensorInput if foreign.is_tensor(given) else MaskedInput if foreign.is_masked(given) else ArrayInput
-    return kind(given, frames, alpha, max_pixels)
-
-
 def number_type(dtype: Any) -> DType:
     """Read a `dtype` argument, NumPy's or PyTorch's."""
     name = str(dtype).removeprefix("torch.") if foreign.is_instance(dtype, "torch", "dtype") else dtype

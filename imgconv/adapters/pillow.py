@@ -9,7 +9,7 @@ from imgconv.core.layout import UINT8, UINT16, WHITE
 from imgconv.core.limits import check_pixels
 from imgconv.formats import tone
 from imgconv.formats.metadata import exif
-from imgconv.formats.pictures import pillow
+from imgconv.formats.pictures import pillow_images
 from imgconv.formats.source import decoding
 from imgconv.image import Frame, Image
 from imgconv.steps.store import Store
@@ -21,10 +21,10 @@ class PillowInput:
     def __init__(self, picture: Any, max_pixels: int) -> None:
         # Pillow decodes on first use, so this is where a damaged file shows.
         with decoding(str(getattr(picture, "filename", "") or "image"), picture.format or "picture"):
-            layout = pillow.layout_of(picture)
+            layout = pillow_images.layout_of(picture)
             check_pixels(layout.pixel_count, max_pixels)
-            pixels = pillow.pixels_of(picture, layout)
-            self.image = exif.upright([Frame.lazy(layout, lambda: pixels)], pillow.metadata_of(picture))
+            pixels = pillow_images.pixels_of(picture, layout)
+            self.image = exif.upright([Frame.lazy(layout, lambda: pixels)], pillow_images.metadata_of(picture))
 
     def restore(self, result: Image) -> Any:
         frame, layout = result.frames[0], result.layout
@@ -34,6 +34,6 @@ class PillowInput:
             frame = frame.then(Store(np.dtype(np.float32 if layout.dtype.kind == "f" else np.int32)))
         else:
             (frame,) = tone.toned([frame], UINT16 if layout.dtype == UINT16 and layout.channels == 1 else UINT8)
-        picture = pillow.to_pillow(frame)
-        picture.info.update(pillow.info_of(exif.refreshed(result.metadata, layout)))
+        picture = pillow_images.to_pillow(frame)
+        picture.info.update(pillow_images.info_of(exif.refreshed(result.metadata, layout)))
         return picture

@@ -43,17 +43,17 @@ def recover(before: Image, after: Image, size: tuple[int, int] = (3, 3)) -> Fit:
     """Fit a kernel of `(width, height)`. `after` has the size of `before`, or that of a `valid` convolution."""
     (width, height), source, target = size, _colours(before), _colours(after)
     if width * height > MAX_WEIGHTS:
-        raise ImgconvError(f"--size {width}x{height} is past the limit of {MAX_WEIGHTS} weights. Use a smaller one.")
+        raise ImgconvError(f"<--size> {width}x{height} is past the limit of {MAX_WEIGHTS} weights. Use a smaller one.")
     if (source.layout.channels, target.layout.channels) == (3, 1):
         source = source.then(Gray())
     first, second = source.layout, target.layout
     window = Window(Axis(first.height, height), Axis(first.width, width))
     if min(window.y.outputs, window.x.outputs) < 1:
-        raise ImgconvError(f"a {width}x{height} kernel does not fit the {first.size} image. Use a smaller --size.")
+        raise ImgconvError(f"a {width}x{height} kernel does not fit the {first.size} image. Use a smaller <--size>.")
     if second.shape not in (first.shape, (window.y.outputs, window.x.outputs, first.channels)):
         raise ImgconvError(
             f"the images are {first.dimensions} and {second.dimensions}. They must have one size, or the second "
-            "must be what --padding valid gives."
+            "must be what <--padding valid> gives."
         )
     if first.white and second.white and first.white != second.white:
         source = source.then(Scale(second.white / first.white))

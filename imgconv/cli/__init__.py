@@ -1,1 +1,1 @@
-"""The command line. Modules that define commands load no NumPy until a command runs."""
+"""The command line."""

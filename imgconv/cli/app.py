@@ -1,90 +1,43 @@
-"""The commands, handed to Typer."""
+"""The Typer application."""
 
-import inspect
-import os
+import sys
 from importlib import import_module
-from typing import Any
+from textwrap import indent
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from imgconv import __version__
-from imgconv.cli.command import Argument, Command
-from imgconv.core.errors import ImgconvError
-from imgconv.core.parsers import NEGATIVE
-from imgconv.core.words import TYPOGRAPHY, canonical
-from imgconv.language.options import Option
+from imgconv.cli import arguments as spelling
+from imgconv.core.errors import ImgconvError, quoted, suggest
+from imgconv.core.words import canonical
 
+# Each is a function of that name, in a module of that name in commands/, beside its EXAMPLES.
 COMMANDS = ("apply", "pool", "run", "match", "learn", "explain", "show", "kernels")
-_SUMMARY = "Convolution and pooling on images, as in GIMP and in CNNs."
 _EXAMPLES = """
 imgconv apply sharpen photo.jpg
 imgconv apply sharpen photo.jpg | imgconv pool --size 2 > out.png
 imgconv apply '0 0 1; 1 0 0; 0 1 1' smiley.txt --padding valid
 imgconv explain 'apply blur | pool' --input-size 224x224x3
 """
-_VALUE = "\0"  # put before a negative number, to hide it from Typer; no real argument can hold it
 
 
-def _help(summary: str, examples: str) -> str:
-    lines = "\n".join(f"  {line}" for line in examples.strip().splitlines())
-    return f"\b\nExamples:\n{lines}\n\n{summary}"
+class PipeClosedError(Exception):
+    """Carries a BrokenPipeError past Typer, which would turn it into a plain exit."""
 
 
-def _parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing:  # as it is for a half-typed line that the shell wants completed
+            args = spelling.options_first(args, self.get_params(ctx))
+        return super().parse_args(ctx, args)
 
-
-def _argument(argument: Argument) -> inspect.Parameter:
-    def complete(incomplete: str) -> list[str]:
-        return argument.complete(incomplete) if argument.complete else []
-
-    metavar = {"1": "{}", "?": "[{}]", "*": "[{}...]"}[argument.number].format(
-        argument.name.upper().replace("IMAGES", "IMAGE")
-    )
-    default = ... if argument.number == "1" else None
-    completion = complete if argument.complete else None
-    info = typer.Argument(default, help=argument.help, metavar=metavar, show_default=False, autocompletion=completion)
-    return _parameter(argument.name, list[str] if argument.number == "*" else str, info)
-
-
-def _option(option: Option, heading: str) -> inspect.Parameter:
-    def complete(incomplete: str) -> list[str]:
-        return [choice for choice in option.choices if choice.startswith(incomplete)]
-
-    info = typer.Option(
-        None if option.takes_value else False,
-        *filter(None, (option.flag, option.short)),
-        help=option.help,
-        metavar=option.metavar or ("NAME" if option.choices else None),
-        show_default=False,
-        rich_help_panel=heading,
-        autocompletion=complete if option.choices and "_IMGCONV_COMPLETE" in os.environ else None,
-    )
-    return _parameter(option.name, str if option.takes_value else bool, info)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_plain(each) for each in value]
-    return value.removeprefix(_VALUE) if isinstance(value, str) else value
-
-
-def _register(app: typer.Typer, name: str, failures: list[BaseException]) -> None:
-    command: Command = import_module(f"imgconv.cli.commands.{name}").COMMAND
-
-    def callback(**given: Any) -> int:
+    def invoke(self, ctx: Any) -> Any:
         try:
-            return command.run({key: _plain(value) for key, value in given.items() if value not in (None, False)})
-        except BrokenPipeError as error:  # Typer would turn it into a plain exit
-            failures.append(error)
-            return 1
-
-    parameters = [_argument(each) for each in command.arguments]
-    parameters += [_option(option, heading) for heading, group in command.options.items() for option in group]
-    callback.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    callback.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    short = command.summary.partition(".")[0] + "."
-    app.command(name, help=_help(command.summary, command.examples), short_help=short)(callback)
+            return super().invoke(ctx)
+        except BrokenPipeError as error:
+            raise PipeClosedError from error
 
 
 def _print_version(wanted: bool) -> None:
@@ -94,33 +47,44 @@ def _print_version(wanted: bool) -> None:
 
 
 def _root(
-    version: bool = typer.Option(False, "--version", callback=_print_version, is_eager=True, help="Print the version."),
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
 ) -> None:
-    pass
+    """Convolution and pooling on images, as in GIMP and in CNNs."""
 
 
-def invoke(arguments: list[str]) -> int:
-    named = canonical(arguments[0]) if arguments else ""
+def _help(examples: str, docstring: str | None) -> str:
+    return f"\b\nExamples:\n{indent(examples.strip(), '  ')}\n\n{' '.join((docstring or '').split())}"
+
+
+def build(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
     app = typer.Typer(
-        add_completion=named not in COMMANDS,
+        add_completion=names == COMMANDS,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["--help", "-h"], "token_normalize_func": canonical},
     )
-    app.callback(help=_help(_SUMMARY, _EXAMPLES))(_root)
-    failures: list[BaseException] = []
-    for name in [named] if named in COMMANDS else COMMANDS:  # building the others would only cost time
-        _register(app, name, failures)
-    marked = [_VALUE + each if NEGATIVE.match(each[:3].translate(TYPOGRAPHY)) else each for each in arguments]
+    app.callback(help=_help(_EXAMPLES, _root.__doc__))(_root)
+    for name in names:
+        module = import_module(f"imgconv.cli.commands.{name}")
+        function = getattr(module, name)
+        summary = (function.__doc__ or "").partition("\n")[0]
+        app.command(cls=_Command, help=_help(module.EXAMPLES, function.__doc__), short_help=summary)(function)
+    return app
+
+
+def invoke(arguments: list[str] | None) -> int:
+    """Run a command line. Given None, Typer reads the process's own, and only then expands *.jpg on Windows."""
+    words = sys.argv[1:] if arguments is None else arguments
+    first = canonical(words[0]) if words else "--help"
+    if first not in COMMANDS and not first.startswith("-"):
+        hint = suggest(first, COMMANDS, "A kernel goes after a command, as in: imgconv apply sharpen photo.jpg.")
+        raise ImgconvError(f"there is no command {quoted(words[0])}. {hint} See `imgconv --help`.")
+    app = build((first,) if first in COMMANDS else COMMANDS)  # building the others would only cost time
     try:
-        status = app(marked or ["--help"], prog_name="imgconv", standalone_mode=False)
+        return int(app(arguments if words else ["--help"], prog_name="imgconv", standalone_mode=False) or 0)
     except typer.TyperException as error:
-        message = getattr(error, "format_message", error.__str__)().replace(_VALUE, "").rstrip(".")
-        if message.startswith("No such command") and "Did you mean" not in message:
-            message += ". A kernel goes after a command, as in: imgconv apply sharpen photo.jpg"
+        message = getattr(error, "format_message", error.__str__)().rstrip(".")
         ending = "" if message.endswith("?") else "."
-        raise ImgconvError(
-            f"{message}{ending} See `imgconv {named + ' ' if named in COMMANDS else ''}--help`."
-        ) from None
-    if failures:
-        raise failures[0]
-    return int(status or 0)
+        command = f"imgconv {first}" if first in COMMANDS else "imgconv"
+        raise ImgconvError(f"{message}{ending} See `{command} --help`.") from None

@@ -1,50 +1,76 @@
-"""Opening what the user named, and keeping it from being overwritten."""
+"""Opening what the user named."""
 
+import os
 import sys
-from typing import NamedTuple
 
-from imgconv.cli import head_start
-from imgconv.cli.messages import is_terminal
+from imgconv.cli import process
+from imgconv.cli.reporter import is_terminal
+from imgconv.cli.standard import STANDARD
 from imgconv.core.errors import ImgconvError, located
-from imgconv.core.limits import MAX_PIXELS
 from imgconv.formats import registry
-from imgconv.formats.source import Source
+from imgconv.formats.reading import Reading
+from imgconv.formats.source import HEAD_BYTES, Source
 from imgconv.image import Image
-from imgconv.steps.channels import Gray
 from imgconv.steps.step import Step
 
-STANDARD = "-"
 
+class Input:
+    """A file or standard input, and the steps to take on it. It is opened when that is first needed."""
 
-def label(path: str) -> str:
-    return "standard input" if path == STANDARD else path
+    def __init__(self, path: str, reading: Reading, steps: tuple[Step, ...] = (), relative: str | None = None) -> None:
+        self.path, self.reading, self.steps = path, reading, steps
+        self.relative = relative or os.path.basename(path)  # its path below the folder that the user named
+        self._source: Image | None = None
+        self._result: Image | None = None
 
+    @property
+    def label(self) -> str:
+        return "standard input" if self.path == STANDARD else self.path
 
-def _source(path: str) -> Source:
-    if path != STANDARD:
-        return Source.from_path(path)
-    if sys.stdin is None or is_terminal(sys.stdin):
-        raise ImgconvError("no image was given. Name a file, or pipe one in.")
-    return Source.from_file(label(path), sys.stdin.buffer)
+    @property
+    def source(self) -> Image:
+        """The image as it is stored, with only its header read."""
+        # Not a cached_property: in Python 3.11 that has one lock for all instances, and a batch would queue at it.
+        if self._source is None:
+            self._source = process.begun.pop(self.path, None) or self.reading.header(self._bytes())
+        return self._source
 
+    def _bytes(self) -> Source:
+        if self.path != STANDARD:
+            return Source.from_path(self.path)
+        if sys.stdin is None or is_terminal(sys.stdin):
+            raise ImgconvError("no image was given. Name a file, or pipe one in.")
+        return Source.from_file(self.label, sys.stdin.buffer)
 
-class Reading(NamedTuple):
-    """The options of `command.READING`."""
+    @property
+    def result(self) -> Image:
+        """The image after the steps, planned but not computed."""
+        if self._result is None:
+            source = self.source
+            with located(self.label):
+                self._result = self.reading.planned(source, self.steps)
+        return self._result
 
-    gray: bool = False
-    frames: bool = False
-    max_pixels: int = MAX_PIXELS
+    @property
+    def gives_scores(self) -> bool:
+        # Most chains cannot, and a batch then need not open every file to plan its outputs.
+        return any(step.may_give_scores for step in self.steps) and self.result.layout.kind != "picture"
 
-    def stored(self, path: str) -> Image:
-        """Read a header, and refuse an image that is past the limit."""
-        return head_start.begun.pop(path, None) or registry.read(_source(path), self.frames, self.max_pixels)
+    @property
+    def format(self) -> registry.Format:
+        """The format that it really has; for a pipe that has not been opened, the one that its suffix names."""
+        if self._source:
+            return registry.BY_NAME[self.source.metadata.format or "picture"]
+        try:
+            if os.path.isfile(self.path):
+                with open(self.path, "rb", buffering=0) as file:
+                    return registry.recognise(Source(self.path, file.read(HEAD_BYTES)))
+        except OSError:
+            pass  # opening it will report that
+        return registry.BY_SUFFIX.get(registry.suffix_of(self.path), registry.BY_NAME["picture"])
 
-    def through(self, path: str, image: Image, steps: tuple[Step, ...] = ()) -> Image:
-        """Plan the steps. Nothing is computed yet."""
-        with located(label(path)):
-            result = (image.then(Gray()) if self.gray else image).then(*steps)
-            result.check_size(self.max_pixels)
-        return result
-
-    def open(self, path: str, steps: tuple[Step, ...] = ()) -> Image:
-        return self.through(path, self.stored(path), steps)
+    def unopened(self, path: str | None = None) -> "Input":
+        """Return this input without what was read of it, to wait its turn in a batch. A pipe cannot be read again."""
+        if self._source and not os.path.isfile(self.path):
+            return self
+        return Input(path or self.path, self.reading, self.steps, self.relative)

@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from imgconv.cli import messages
+from imgconv.cli import process
+from imgconv.cli.reporter import Reporter, is_terminal
 from imgconv.core.words import printable
 
 _PATIENCE = 0.7  # seconds
 
 
 class Bar:
-    def __init__(self, reporter: messages.Reporter, title: str, total: float) -> None:
+    def __init__(self, reporter: Reporter, title: str, total: float) -> None:
         self.reporter, self.title, self.total = reporter, title, total
         self.done = 0.0
         self.lock = threading.Lock()
@@ -32,7 +33,7 @@ class Bar:
             console = self.reporter.console(sys.stderr)
             self.live = Progress(*columns, TextColumn("left"), console=console, transient=True, redirect_stdout=False)
             self.task = self.live.add_task(printable(self.title), total=self.total, completed=self.done)
-            messages.on_signal.append(self.live.stop)
+            process.on_signal.append(self.live.stop)
             self.live.start()
 
     def advance(self, amount: float) -> None:
@@ -45,9 +46,9 @@ class Bar:
 
 
 @contextmanager
-def showing(reporter: messages.Reporter, title: str, total: float) -> Iterator[Bar]:
+def showing(reporter: Reporter, title: str, total: float) -> Iterator[Bar]:
     bar = Bar(reporter, title, total)
-    if reporter.quiet or not messages.is_terminal(sys.stderr):
+    if reporter.quiet or not is_terminal(sys.stderr):
         yield bar
         return
     timer = threading.Timer(_PATIENCE, bar.appear)

@@ -11,10 +11,6 @@ from imgconv.core.layout import Array, DType
 
 IN_MEMORY_BYTES = 256 * 2**20
 
-# glibc hands each freed tile back to the system, and faults its pages in again for the next, until it has seen a
-# larger block come and go. That costs a third of a job; this block is never touched, and costs nothing.
-np.empty(30 * 2**20, np.uint8)
-
 
 class Pixels(Protocol):
     """A frame's stored `(height, width, channels)`: an array, or something that reads one from a file on demand."""

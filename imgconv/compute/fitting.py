@@ -86,7 +86,7 @@ def fit(before: Pull, after: Pull, window: Window, channels: int, clipped: tuple
     if used <= count + 1:
         raise ImgconvError(
             f"the pair does not determine the kernel: {used} unclipped values are too few for {count} weights and an "
-            "offset. Use larger images, or a smaller --size."
+            "offset. Use larger images, or a smaller <--size>."
         )
     means = gram[-2] / used
     covariance = gram / used - np.outer(means, means)

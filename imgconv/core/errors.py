@@ -1,18 +1,62 @@
-"""The one exception that imgconv raises, and ways to give it context."""
+"""Errors and notes, as values that each front end words in its own way.
 
-from collections.abc import Callable, Iterable, Iterator
+In their texts an option is marked `<--stride>`, with a value `<--padding same>`, and a flag `<--gray=True>`.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import NamedTuple
 
-P = ParamSpec("P")
-R = TypeVar("R")
+_OPTION = r"<--([a-z-]+)(?: ([^<>]+)|=(True))?>"
+
+
+def as_flags(text: str) -> str:
+    """Spell the marked options as the command line does.
+
+    >>> as_flags("Add <--gray=True>, or use <--padding same> or a smaller <--max-pixels>.")
+    'Add --gray, or use --padding same or a smaller --max-pixels.'
+    """
+    return re.sub(_OPTION, lambda found: f"--{found[1]} {found[2]}" if found[2] else f"--{found[1]}", text)
+
+
+def as_keywords(text: str) -> str:
+    """Spell the marked options as Python does.
+
+    >>> as_keywords("Add <--gray=True>, or use <--padding same> or a smaller <--max-pixels>.")
+    "Add gray=True, or use padding='same' or a smaller max_pixels."
+    """
+
+    def keyword(found: re.Match[str]) -> str:
+        name, value = found[1].replace("-", "_"), found[2]
+        if value:
+            return f"{name}={value if value.isdecimal() else repr(value)}"
+        return f"{name}=True" if found[3] else name
+
+    return re.sub(_OPTION, keyword, text)
 
 
 class ImgconvError(Exception):
-    """Bad usage, a bad kernel or bad steps. The message gives the place, the value and the way out."""
+    """Bad usage, a bad kernel or bad steps.
+
+    `problem` gives the value and the way out. `places` lead to it from the outside in, such as a file and its line.
+    `shell_advice` is a further way out that only the command line has.
+    """
 
     exit_status = 2
+
+    def __init__(self, problem: str, *places: str, shell_advice: str = "") -> None:
+        super().__init__(problem, *places)
+        self.problem, self.places, self.shell_advice = problem, places, shell_advice
+
+    def _placed(self, words: str) -> str:
+        return f"{', '.join(self.places)}: {words}" if self.places else words
+
+    def __str__(self) -> str:
+        return self._placed(as_keywords(self.problem))
+
+    def for_shell(self) -> str:
+        return self._placed(f"{as_flags(self.problem)} {self.shell_advice}".rstrip())
 
 
 class FileError(ImgconvError):
@@ -25,35 +69,35 @@ class ExistsError(FileError):
     """A file is in the way of an output."""
 
 
+class Note(NamedTuple):
+    """Something that the user should know about a result that was written all the same."""
+
+    what: str  # in words that fit every file that it happens to, so that a batch can count them
+    advice: str = ""
+    exactly: str = ""  # the same with this file's own figures, if it has any
+
+    def __str__(self) -> str:
+        return as_keywords(self._words)
+
+    def for_shell(self) -> str:
+        return as_flags(self._words)
+
+    def in_general(self) -> "Note":
+        return self._replace(exactly="")
+
+    @property
+    def _words(self) -> str:
+        return f"{self.exactly or self.what} {self.advice}".rstrip()
+
+
 @contextmanager
 def located(place: str, kind: type[ImgconvError] | None = None) -> Iterator[None]:
-    """Put `place` before the message of any error raised inside, and make it a `kind` if one is given."""
+    """Add a place to any error raised inside, and make it a `kind` if one is given."""
     try:
         yield
     except ImgconvError as error:
-        message = str(error)
-        if place and not message.startswith((f"{place}:", f"{place},")):
-            message = f"{place}{', ' if message.startswith(('line ', 'step ')) else ': '}{message}"
-        raise (kind or type(error))(message) from error.__cause__
-
-
-def public(function: Callable[P, R]) -> Callable[P, R]:
-    """Hold a function of the API to its promise of raising only `ImgconvError`. The original stays as the cause."""
-
-    @wraps(function)
-    def guarded(*arguments: P.args, **keywords: P.kwargs) -> R:
-        try:
-            return function(*arguments, **keywords)
-        except ImgconvError:
-            raise
-        except MemoryError as error:
-            raise FileError("there is not enough memory for this. Use a smaller image or kernel.") from error
-        except OSError as error:
-            raise FileError(f"a file could not be read or written: {error.strerror or error}.") from error
-        except Exception as error:
-            raise ImgconvError(f"these arguments cannot be used ({type(error).__name__}: {error}).") from error
-
-    return guarded
+        places = (place, *error.places) if place and place not in error.places else error.places
+        raise (kind or type(error))(error.problem, *places, shell_advice=error.shell_advice) from error.__cause__
 
 
 def suggest(word: str, known: Iterable[str], otherwise: str = "") -> str:

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from imgconv.core import foreign
-from imgconv.core.errors import ImgconvError, public
+from imgconv.core.errors import ImgconvError
 from imgconv.core.layout import FLOAT32, Array
 from imgconv.core.limits import MAX_KERNEL_SIDE, check_maps
 from imgconv.core.parsers import Share, parse_divisor, parse_offset
+from imgconv.core.promise import public
 
 
 class Kernel:
@@ -140,7 +141,7 @@ class Bank(NamedTuple):
             weights = weights.transpose(*range(weights.ndim - 1, 1, -1), 0, 1)
         check_maps(len(weights))
         if bias is not None and bias.shape != weights.shape[:1]:
-            raise ImgconvError(f"{len(weights)} kernels, but a bias of shape {bias.shape}. Is --layout right?")
+            raise ImgconvError(f"{len(weights)} kernels, but a bias of shape {bias.shape}. Is <--layout> right?")
         offsets = [0] * len(weights) if bias is None else bias.tolist()
         kernels = (Kernel(each, 1, offset, str(index)) for index, (each, offset) in enumerate(zip(weights, offsets)))
         return cls(tuple(kernels), name, trained=True)

@@ -12,7 +12,7 @@ MAX_STEPS = 1000
 
 def check_pixels(pixels: int, max_pixels: int, frames: int = 1) -> None:
     if pixels > max_pixels:
-        raise FileError(f"{pixels:,} pixels are past the limit of {max_pixels:,}. Raise it with --max-pixels.")
+        raise FileError(f"{pixels:,} pixels are past the limit of {max_pixels:,}. Raise it with <--max-pixels>.")
     if frames > MAX_FRAMES:
         raise FileError(f"{frames:,} frames are past the limit of {MAX_FRAMES:,}. Split them among several images.")
 
@@ -20,4 +20,4 @@ def check_pixels(pixels: int, max_pixels: int, frames: int = 1) -> None:
 def check_maps(count: int) -> None:
     """Refuse too many maps before they are listed: each step with several kernels multiplies them."""
     if count > MAX_MAPS:
-        raise FileError(f"{count:,} maps are past the limit of {MAX_MAPS:,}. Use fewer kernels, or --combine them.")
+        raise FileError(f"{count:,} maps are past the limit of {MAX_MAPS:,}. Use fewer kernels, or <--combine> them.")

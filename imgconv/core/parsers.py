@@ -5,10 +5,11 @@ Each takes what a user typed or a Python value. This module loads no NumPy, sinc
 
 import math
 import re
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, get_args
 
-from imgconv.core.errors import ImgconvError, quoted
+from imgconv.core import choices
+from imgconv.core.errors import ImgconvError, quoted, suggest
 from imgconv.core.words import TYPOGRAPHY, canonical, exact, parse_number
 
 NEGATIVE = re.compile(r"-\.?\d")  # an argument that starts like this is a value, never an option
@@ -21,6 +22,43 @@ class Share(NamedTuple):
 
     def __repr__(self) -> str:
         return f"{exact(round(self.fraction * 100, 12))}%"
+
+
+class Choice:
+    """A parser of the words of a `Literal`. Whatever is none of them goes to `otherwise`, if there is such a parser."""
+
+    def __init__(
+        self, words: Any, otherwise: Callable[[Any], Any] | None = None, aliases: Mapping[str, str] | None = None
+    ) -> None:
+        self.words: tuple[str, ...] = get_args(words)
+        self.meanings = {**{word: word for word in self.words}, **(aliases or {})}
+        self.otherwise = otherwise
+
+    def __call__(self, value: Any) -> Any:
+        word = canonical(str(value))
+        if word in self.meanings:
+            return self.meanings[word]
+        if self.otherwise is None:
+            problem = f"{quoted(value)} is not known. {suggest(word, self.words)}".rstrip()
+            raise ImgconvError(f"{problem} Choose from {', '.join(self.words)}.")
+        try:
+            return self.otherwise(value)
+        except ImgconvError as error:
+            raise ImgconvError(f"{error.problem} Or choose from {', '.join(self.words)}.") from None
+
+
+parse_border, parse_combine = Choice(choices.Border), Choice(choices.Combine)
+
+
+def parse_flag(value: Any) -> bool:
+    """Take only truth values: to Python, "false" is true."""
+    if getattr(value, "ndim", 0) or value not in (True, False):
+        raise ImgconvError(f"{value!r:.40} is neither True nor False.")
+    return bool(value)
+
+
+def parse_name(value: Any) -> str:
+    return canonical(str(value)).lstrip(".")
 
 
 def parse_finite(value: Any) -> float:
@@ -50,6 +88,8 @@ def whole(least: int, most: float = 2**31) -> Callable[[Any], int]:
     """Make a parser of whole numbers in a range."""
 
     def parse(value: Any) -> int:
+        if type(value) is int and least <= value <= most:
+            return value
         number = parse_number(str(value))
         if number is None or not number.is_integer() or not least <= number <= most:
             bounded = most < 2**31 or (number or 0) > most
@@ -68,6 +108,8 @@ def size(least: int) -> Callable[[Any], tuple[int, int]]:
     """Make a parser of `N` or `WIDTHxHEIGHT`, which gives `(width, height)`."""
 
     def parse(value: Any) -> tuple[int, int]:
+        if type(value) is int and least <= value < 2**31:  # the usual case in Python, where a call takes microseconds
+            return value, value
         parts = _parts(value, "[xX×]")
         if len(parts) not in (1, 2) or any(parse_number(str(part)) is None for part in parts):
             raise ImgconvError(f"{quoted(value)} is not a size. Write N or WIDTHxHEIGHT, such as 2 or 3x2.")

@@ -42,7 +42,7 @@ def writing(name: str) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise FileError(f"{name}: cannot be written: {error.strerror or error}.") from error
+        raise FileError(f"cannot be written: {error.strerror or error}.", name) from error
 
 
 @contextmanager
@@ -149,5 +149,5 @@ def _add(temporary: str, destination: Destination) -> None:
         # A cluster does a file again if its worker dies before reporting. The same bytes are no conflict.
         if not filecmp.cmp(temporary, destination.path, shallow=False):
             raise ExistsError(
-                f"{destination.name}: it appeared during the work, and was left as it is. Add --force to replace it."
+                "it appeared during the work, and was left as it is. Add --force to replace it.", destination.name
             ) from None

@@ -1,62 +1,23 @@
 """Fitting a result to a format: its depth, range, channels and metadata, with a note on whatever is lost."""
 
-import os
 import struct
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import numpy as np
 
 from imgconv.compute.bounds import stored
-from imgconv.core.errors import ImgconvError
+from imgconv.core.errors import ImgconvError, Note
 from imgconv.core.layout import FLOAT32, FLOAT64, UINT8, UINT16, WHITE, DType
-from imgconv.formats import registry, tone
+from imgconv.export.choice import Saving, own_format
+from imgconv.formats import tone
 from imgconv.formats.metadata import exif
-from imgconv.formats.registry import BY_NAME, Encoding, Format
+from imgconv.formats.registry import Encoding, Format
 from imgconv.image import Frame, Image, Metadata
 from imgconv.steps.channels import Flatten, Select, ToRgb
 from imgconv.steps.store import Store, Tally, Unrounded
 
 _METADATA = {"icc": "colour profile", "cicp": "HDR or wide-gamut tag", "exif": "EXIF", "xmp": "XMP"}
 _JPEG_SEGMENT = 65500
-
-
-class Saving(NamedTuple):
-    """The options of `options.SAVE`."""
-
-    format: str | None = None
-    range: str | None = None
-    depth: str | None = None
-    quality: int | None = None
-    lossless: bool = False
-    compress: str = "fast"
-    strip: bool = False
-
-
-def own_format(name: str | None) -> Format:
-    """Return the input's format, or PNG where that cannot be written."""
-    format = BY_NAME.get(name or "png")
-    return format if format and format.depths else BY_NAME["png"]
-
-
-def stream_format(image: Image, saving: Saving) -> Format:
-    """Choose a format for a pipe, which loses nothing however long the pipeline is."""
-    own, frame = own_format(image.metadata.format), image.frames[0]
-    if frame.layout.kind != "picture" and not own.has("numbers"):
-        return BY_NAME["txt"]
-    if own.has("numbers"):
-        return own
-    whole = saving.depth in ("8", "16") or (not saving.depth and (frame.source.dtype in WHITE or saving.range))
-    plain = frame.layout.model != "cmyk" and not frame.layout.extras
-    animation = len(image.frames) == 1 or (image.uniform and frame.delay)
-    return BY_NAME["png" if (frame.layout.maps or (whole and plain)) and animation else "tiff"]
-
-
-def format_for(path: str | os.PathLike[str], image: Image, saving: Saving) -> Format:
-    """Choose by the `format` option, else the suffix, else the input."""
-    name = saving.format or registry.suffix_of(os.fsdecode(path))
-    if name in ("tsv", "dat") and not saving.format:
-        return BY_NAME["txt"]
-    return registry.writable(name) if name else own_format(image.metadata.format)
 
 
 def split(image: Image) -> list[tuple[str, Image]]:
@@ -73,7 +34,7 @@ class Export:
     def __init__(self, image: Image, format: Format, saving: Saving, tally: Tally | None = None) -> None:
         self.image, self.format, self.saving, self.tally = image, format, saving, tally
         self.encoding = Encoding(saving.quality, saving.lossless, saving.compress == "small")
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
         self.written = image.layout
         if saving.lossless and format.name == "jpeg":
             raise ImgconvError("JPEG is never lossless. Write png, webp or jxl.")
@@ -90,8 +51,8 @@ class Export:
             raise ImgconvError(f"{format.label} cannot hold {len(image.frames)} {what}. Write {others}.")
         if layout.extras and not format.has("extras"):
             raise ImgconvError(
-                f"{format.label} cannot hold {layout.describe()} that are not colour and alpha. "
-                "Write tif or npy, or add --split."
+                f"{format.label} cannot hold {layout.describe()} that are not colour and alpha. Write tif or npy.",
+                shell_advice="Or add --split.",
             )
         if not layout.maps and layout.channels > format.max_channels:
             raise ImgconvError(
@@ -99,12 +60,14 @@ class Export:
                 "Write npy."
             )
         if layout.model != "gray" and not format.has("rgb"):
-            raise ImgconvError(f"{format.label} holds only gray. Add --gray, or write ppm.")
+            raise ImgconvError(f"{format.label} holds only gray. Add <--gray=True>, or write ppm.")
         if self.saving.depth and self.saving.depth not in format.depths.split():
             depths = " or ".join(format.depths.split())
             raise ImgconvError(f"{format.label} holds a depth of {depths}, not {self.saving.depth}. Write tif.")
         if layout.maps and (self.saving.depth == "float" or format.depths == "float"):
-            raise ImgconvError("a sheet is for looking at, in 8 or 16 bits. For floats add --split, or write npy.")
+            raise ImgconvError(
+                "a sheet is for looking at, in 8 or 16 bits. For floats, write npy.", shell_advice="Or add --split."
+            )
         self._check_side(image)
 
     def _check_side(self, image: Image) -> None:
@@ -172,7 +135,9 @@ class Export:
                 and source.dtype.itemsize > dtype.itemsize
                 and not own_format(self.image.metadata.format).has("numbers")
             ):
-                self._note(f"{source.depth} values were reduced to {dtype.itemsize * 8} bits; write tif to keep them.")
+                self._note(
+                    f"{source.depth} values were reduced to {dtype.itemsize * 8} bits.", "Write tif to keep them."
+                )
             return tone.toned(frames, dtype, saving.range, self.tally)
         return [frame.then(Store(dtype, tally=self.tally)) for frame in frames]
 
@@ -181,7 +146,7 @@ class Export:
 
         image, dtype = self.image, self._whole_type(self.image.frames[0])
         if not image.uniform:
-            raise ImgconvError("pages of unlike sizes make no sheet. Add --split.")
+            raise ImgconvError("pages of unlike sizes make no sheet.", shell_advice="Add --split.")
         frames = [frame.then(Unrounded()).computed() for frame in image.frames]
         columns = []
         for index, each in enumerate(image.layout.maps):
@@ -196,10 +161,10 @@ class Export:
         layout, format = frame.layout, self.format
         steps: list[Any] = []
         if layout.alpha and not format.has("alpha"):
-            self._note(f"{format.label} has no alpha, so the picture was laid on white; write png to keep it.")
+            self._note(f"{format.label} has no alpha, so the picture was laid on white.", "Write png to keep it.")
             steps.append(Flatten(1))
         elif layout.alpha and format.name == "gif" and self.image.metadata.format != "gif":
-            self._note("GIF pixels are opaque or clear, so alpha was rounded; write png or webp to keep it.")
+            self._note("GIF pixels are opaque or clear, so alpha was rounded.", "Write png or webp to keep it.")
         if not format.has(layout.model):
             steps.append(ToRgb(self.image.metadata.icc))
         return frame.then(*steps, Store(layout.dtype)) if steps else frame
@@ -214,7 +179,7 @@ class Export:
         lost = [name for name in _METADATA if getattr(metadata, name) and not self._keeps(name, image, metadata)]
         if lost:
             names = " and ".join(_METADATA[name] for name in lost)
-            self._note(f"this {self.format.label} cannot hold the {names}; write png to keep all metadata.")
+            self._note(f"this {self.format.label} cannot hold the {names}.", "Write png to keep all metadata.")
         return metadata._replace(**dict.fromkeys(lost))  # type: ignore[arg-type]
 
     def _keeps(self, name: str, image: Image, metadata: Metadata) -> bool:
@@ -226,9 +191,9 @@ class Export:
             return heif.is_plain(image, self.encoding)
         return self.format.has(name)
 
-    def _note(self, note: str) -> None:
-        if note not in self.notes:
-            self.notes.append(note)
+    def _note(self, what: str, advice: str) -> None:
+        if Note(what, advice) not in self.notes:
+            self.notes.append(Note(what, advice))
 
 
 def _widened(dtype: DType, gain: int) -> DType:

@@ -161,7 +161,7 @@ def recognise(source: Source) -> Format:
 def read(source: Source, frames: bool = False, max_pixels: int = MAX_PIXELS) -> Image:
     """Read an image's header, and refuse one past the limit. Pixels are decoded when a frame is asked for them."""
     if not source.size:
-        raise FileError(f"{source.name}: it is empty. Expected a picture, a .npy array or a text matrix.")
+        raise FileError("it is empty. Expected a picture, a .npy array or a text matrix.", source.name)
     format = recognise(source)
     with decoding(source.name, format.label):
         module = import_module(f"imgconv.formats.{format.module}")

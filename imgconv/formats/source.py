@@ -116,7 +116,7 @@ class _LargeFile(Source):
                 rest = rest[count:]
             status = os.fstat(self._file.fileno())
         if rest or (status.st_size, status.st_mtime_ns) != (self.size, self._modified):
-            raise FileError(f"{self.name}: it was changed or cut short while it was being read. Try again.")
+            raise FileError("it was changed or cut short while it was being read. Try again.", self.name)
         return part.data.toreadonly()
 
 
@@ -151,14 +151,14 @@ def _reading(name: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise FileError(f"{name}: cannot be read: {error.strerror or error}.") from error
+        raise FileError(f"cannot be read: {error.strerror or error}.", name) from error
 
 
 def _pieces(name: str, file: IO[bytes]) -> Iterator[bytes]:
     # Only an empty read is the end: an unbuffered pipe gives whatever has arrived.
     while piece := file.read(_PIECE_BYTES):
         if isinstance(piece, str):
-            raise ImgconvError(f"{name}: it is open as text. Open it with the mode 'rb'.")
+            raise ImgconvError("it is open as text. Open it with the mode 'rb'.", name)
         yield piece
 
 

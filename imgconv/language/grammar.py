@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -14,9 +14,9 @@ from imgconv.core.words import canonical
 from imgconv.formats.source import Source
 from imgconv.formats.text import reader
 from imgconv.language import catalog, families, options
-from imgconv.language.options import Option, validate
+from imgconv.language.options import Option
 from imgconv.steps.channels import Gray
-from imgconv.steps.convolve import Convolve
+from imgconv.steps.convolve import ApplySettings, Convolve
 from imgconv.steps.network import Dense, Softmax
 from imgconv.steps.pointwise import Abs, Relu, Scale, Squash
 from imgconv.steps.pool import Pool
@@ -44,32 +44,19 @@ def to_bank(kernel: Any, layout: str = "oihw", folder: str = "") -> Bank:
     return Bank.of(kernel, layout=layout)
 
 
-def convolution(kernel: Any, given: Mapping[str, Any], folder: str = "") -> Chain:
+def convolution(kernel: Any, settings: ApplySettings, folder: str = "") -> Chain:
     """Build `apply`, with the steps that its `relu` and `pool` options stand for."""
-    settings = validate(options.CONVOLVE, given)
-    bank = to_bank(kernel, settings.pop("layout", "oihw"), folder)
-    return _convolution(bank, **settings)
+    return _convolution(to_bank(kernel, settings.layout, folder), settings)
 
 
 @lru_cache(maxsize=8)  # calls on small arrays would spend longer here than on the sums
-def _convolution(bank: Bank, **settings: Any) -> Chain:
-    relu, pool = settings.pop("relu", False), settings.pop("pool", None)
-    if settings.pop("no_linear", False):
-        settings["linear"] = False
-    brought = {tuple(item for item in each.settings if item[0] not in settings) for each in bank.kernels}
-    if len(brought) > 1:
-        raise ImgconvError(
-            "these kernels bring unlike borders, channels, anchors or light. Apply them one at a time, or set one "
-            "--border, --channels, --anchor or --linear for all."
-        )
-    own = dict(brought.pop())
-    steps: list[Step] = [Convolve(bank, linear_on_pictures=own.pop("linear", False), **own, **settings)]
-    steps += [Relu()] * relu + ([Pool(pool)] if pool else [])
+def _convolution(bank: Bank, settings: ApplySettings) -> Chain:
+    steps: list[Step] = [Convolve(bank, settings)]
+    if settings.relu:
+        steps.append(Relu())
+    if settings.pool:
+        steps.append(Pool(settings.pool))
     return Chain(tuple(steps), bank.name)
-
-
-def pooling(given: Mapping[str, Any]) -> Chain:
-    return Chain((Pool(**validate(options.POOL, given)),), "pool")
 
 
 def _dense(spec: str, folder: str) -> Step:
@@ -84,65 +71,82 @@ def _dense(spec: str, folder: str) -> Step:
         return Dense(weights, bias, name or os.path.basename(path), path)
 
 
+class _Call(NamedTuple):
+    """A step as it was written."""
+
+    words: list[str]  # its arguments
+    settings: dict[str, Any]  # its options, parsed, as keywords for the step
+    folder: str  # where its paths start
+
+
 class _Verb(NamedTuple):
-    build: Callable[[list[str], dict[str, Any], str], Sequence[Step]]
+    build: Callable[[_Call], Sequence[Step]]
     arguments: str = ""
     options: tuple[Option, ...] = ()
 
 
-def _gray_first(given: dict[str, Any]) -> list[Step]:
-    return [Gray()] * given.pop("gray", False)
-
-
 VERBS = {
     "apply": _Verb(
-        lambda words, given, folder: [*_gray_first(given), *convolution(words[0], given, folder).steps],
+        lambda call: convolution(call.words[0], ApplySettings(**call.settings), call.folder).steps,
         "KERNEL",
-        (*options.CONVOLVE, options.GRAY),
+        (*options.APPLY.values(), options.GRAY),
     ),
-    "pool": _Verb(lambda _, given, __: [*_gray_first(given), *pooling(given).steps], "", (*options.POOL, options.GRAY)),
-    "relu": _Verb(lambda *_: [Relu()]),
-    "abs": _Verb(lambda *_: [Abs()]),
-    "tanh": _Verb(lambda *_: [Squash("tanh")]),
-    "sigmoid": _Verb(lambda *_: [Squash("sigmoid")]),
-    "gray": _Verb(lambda *_: [Gray()]),
-    "scale": _Verb(lambda words, *_: [Scale(*map(parsers.parse_finite, words))], "FACTOR [OFFSET]"),
-    "dense": _Verb(lambda words, _, folder: [_dense(words[0], folder)], "FILE#TENSOR"),
-    "softmax": _Verb(lambda *_: [Softmax()]),
+    "pool": _Verb(lambda call: [Pool(**call.settings)], "", (*options.POOL.values(), options.GRAY)),
+    "relu": _Verb(lambda call: [Relu()]),
+    "abs": _Verb(lambda call: [Abs()]),
+    "tanh": _Verb(lambda call: [Squash("tanh")]),
+    "sigmoid": _Verb(lambda call: [Squash("sigmoid")]),
+    "gray": _Verb(lambda call: [Gray()]),
+    "scale": _Verb(lambda call: [Scale(*map(parsers.parse_finite, call.words))], "FACTOR [OFFSET]"),
+    "dense": _Verb(lambda call: [_dense(call.words[0], call.folder)], "FILE#TENSOR"),
+    "softmax": _Verb(lambda call: [Softmax()]),
 }
 
 
-def _step(words: list[str], folder: str) -> Sequence[Step]:
-    name, rest = canonical(words[0]), iter(words[1:])
-    if name not in VERBS:
-        if name.partition(":")[0] in (*catalog.built_in(), *families.FAMILIES):
-            raise ImgconvError(f"{quoted(words[0])} is a kernel, not a step. Write: apply {words[0]}")
-        raise ImgconvError(
-            f"there is no step {quoted(words[0])}. {suggest(name, VERBS, 'Use ' + ', '.join(VERBS) + '.')}"
-        )
-    verb, arguments, given = VERBS[name], [], {}
-    flags = {flag: option for option in verb.options for flag in (option.flag, option.short) if flag}
-    for word in rest:
+def _verb(word: str) -> _Verb:
+    name = canonical(word)
+    if name in VERBS:
+        return VERBS[name]
+    if name.partition(":")[0] in (*catalog.built_in(), *families.FAMILIES):
+        raise ImgconvError(f"{quoted(word)} is a kernel, not a step. Write: apply {word}")
+    raise ImgconvError(f"there is no step {quoted(word)}. {suggest(name, VERBS, 'Use ' + ', '.join(VERBS) + '.')}")
+
+
+def _call(name: str, verb: _Verb, words: Iterator[str], folder: str) -> _Call:
+    """Sort a step's words into arguments and options."""
+    call = _Call([], {}, folder)
+    flags = {flag: each for each in verb.options for flag in (each.flag, each.short, each.opposite) if flag}
+    for word in words:
         if not word.startswith("-") or parsers.NEGATIVE.match(word):
-            arguments.append(word)
+            call.words.append(word)
             continue
-        flag, _, value = word.partition("=") if word.startswith("--") else (word[:2], "", word[2:])
+        flag, _, attached = word.partition("=") if word.startswith("--") else (word[:2], "", word[2:])
         option = flags.get(canonical(flag))
         if option is None:
             hint = suggest(canonical(flag), flags, "Options of input and output go outside the steps.")
             raise ImgconvError(f"{name} has no option {quoted(flag)}. {hint}")
-        if value and not option.takes_value:
-            raise ImgconvError(f"{option.flag} takes no value.")
-        given[option.name] = (value or next(rest, None)) if option.takes_value else True
-        if given[option.name] is None:
+        if not option.takes_value:
+            if attached:
+                raise ImgconvError(f"{option.flag} takes no value.")
+            call.settings[option.name] = canonical(flag) != option.opposite
+        elif (value := attached or next(words, None)) is None:
             raise ImgconvError(f"{option.flag} needs a value.")
-    wanted = verb.arguments.split()
-    if not sum("[" not in each for each in wanted) <= len(arguments) <= len(wanted):
-        hint = " Put a kernel's numbers in quotes." if name == "apply" and arguments else ""
-        raise ImgconvError(
-            f"{name} takes {verb.arguments or 'no argument'}, but has {quoted(' '.join(arguments))}.{hint}"
-        )
-    return verb.build(arguments, given, folder)
+        else:
+            call.settings[option.name] = option.parse(value)
+    return call
+
+
+def _step(words: list[str], folder: str) -> Sequence[Step]:
+    name, verb = canonical(words[0]), _verb(words[0])
+    call, wanted = _call(name, verb, iter(words[1:]), folder), verb.arguments.split()
+    required = [each for each in wanted if not each.startswith("[")]
+    if not len(required) <= len(call.words) <= len(wanted):
+        hint = " Put a kernel's numbers in quotes." if name == "apply" and call.words else ""
+        given = quoted(" ".join(call.words))
+        raise ImgconvError(f"{name} takes {verb.arguments or 'no argument'}, but has {given}.{hint}")
+    if call.settings.pop("gray", False):
+        return [Gray(), *verb.build(call)]
+    return verb.build(call)
 
 
 def _split(line: str) -> list[list[str]]:

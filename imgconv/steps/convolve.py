@@ -1,7 +1,7 @@
 """The step behind `apply`."""
 
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from imgconv.compute.bounds import Bounds
 from imgconv.compute.convolution import Convolution
 from imgconv.compute.stage import Stage
 from imgconv.compute.sums import Recipe
+from imgconv.core.choices import AlphaMode, BankLayout, Border, Combine, Global, NanMode, PaddingName
 from imgconv.core.errors import ImgconvError, quoted
 from imgconv.core.kernel import Bank, Kernel
 from imgconv.core.layout import Array, DType, Layout, Map
@@ -20,58 +21,54 @@ from imgconv.steps.step import Step, resized, without_white
 from imgconv.steps.working import CellTrace, Term, plus, weighted_sum
 
 
+class ApplySettings(NamedTuple):
+    """The options of `options.APPLY`. Sizes and positions are `(x, y)`. None leaves the choice to the kernel."""
+
+    divisor: float | None = None
+    offset: float | Share | None = None
+    normalize: bool = False
+    stride: tuple[int, int] = (1, 1)
+    dilation: tuple[int, int] = (1, 1)
+    padding: PaddingName | tuple[int, int] = "same"
+    border: Border | None = None
+    anchor: tuple[int, int] | None = None
+    flip: bool = False
+    channels: tuple[str, ...] | None = None
+    alpha: AlphaMode = "auto"
+    linear: bool | None = None
+    nan: NanMode = "spread"
+    combine: Combine | None = None
+    # The grammar sees to these three: they say how to read the kernel, and which steps follow this one.
+    layout: BankLayout = "oihw"
+    relu: bool = False
+    pool: Global | tuple[int, int] | None = None
+
+
 class Convolve(Step):
-    """Slide a bank of kernels over the image. Sizes and positions are `(x, y)`."""
+    """Slide a bank of kernels over the image."""
 
     slides = True
 
-    def __init__(
-        self,
-        bank: Bank,
-        *,
-        divisor: float | None = None,
-        offset: float | Share | None = None,
-        normalize: bool = False,
-        stride: tuple[int, int] = (1, 1),
-        dilation: tuple[int, int] = (1, 1),
-        padding: str | tuple[int, int] = "same",
-        border: str | None = None,
-        anchor: tuple[int, int] | None = None,
-        flip: bool = False,
-        channels: tuple[str, ...] | None = None,
-        alpha: str = "auto",
-        linear: bool = False,
-        linear_on_pictures: bool = False,
-        nan: str = "spread",
-        combine: str | None = None,
-    ) -> None:
-        if normalize and divisor is not None:
-            raise ImgconvError("--normalize sets the divisor itself. Leave out --divisor or --normalize.")
-        if bank.sums_channels and channels:
-            raise ImgconvError("a 4-D bank sums over all channels. Leave out --channels.")
-        self.combine = combine or bank.combine
-        self.final_offset = offset if self.combine and offset is not None else 0.0
-        changes: dict[str, Any] = {} if divisor is None else {"divisor": divisor}
-        if self.combine and normalize:
-            changes["offset"] = 0  # gray in place of zero would spoil a magnitude
-        elif offset is not None and not self.combine:
-            changes["offset"] = offset
-        kernels = (_adjusted(kernel, normalize, flip, changes) for kernel in bank.kernels)
-        self.bank = bank._replace(kernels=tuple(kernels))
-        with np.errstate(over="ignore"):
-            if any(np.abs(kernel.weights).sum(dtype=float) == np.inf for kernel in self.bank.kernels):
-                raise ImgconvError("the sizes of the weights add up to more than 1.8e308. Scale the kernel down.")
-        self.stride, self.dilation, self.padding = stride, dilation, padding
-        self.border = border or ("extend" if padding in ("same", "valid") and not bank.sums_channels else "zero")
-        self.channels, self.alpha, self.linear, self.nan = channels, alpha, linear, nan
-        self.linear_on_pictures = linear_on_pictures
+    def __init__(self, bank: Bank, given: ApplySettings) -> None:
+        brought = _brought(bank, given)
+        self.linear_on_pictures = brought.pop("linear", False)
+        self.settings = settings = given._replace(**brought)
+        if settings.normalize and settings.divisor is not None:
+            raise ImgconvError("<--normalize> sets the divisor itself. Leave out <--divisor> or <--normalize>.")
+        if bank.sums_channels and settings.channels:
+            raise ImgconvError("a 4-D bank sums over all channels. Leave out <--channels>.")
+        self.combine = settings.combine or bank.combine
+        self.final_offset = (settings.offset or 0.0) if self.combine else 0.0
+        self.bank = bank._replace(kernels=tuple(_adjusted(each, settings, bool(self.combine)) for each in bank.kernels))
+        like_gimp = settings.padding in ("same", "valid") and not bank.sums_channels
+        self.border = settings.border or ("extend" if like_gimp else "zero")
 
         # Kernels of several sizes share one window, in which their anchors coincide.
         sizes = [kernel.weights.shape[:-3:-1] for kernel in self.bank.kernels]
-        self.anchors = tuple(anchor or ((width - 1) // 2, (height - 1) // 2) for width, height in sizes)
+        self.anchors = tuple(settings.anchor or ((width - 1) // 2, (height - 1) // 2) for width, height in sizes)
         for (width, height), (x, y) in zip(sizes, self.anchors):
             if x >= width or y >= height:
-                raise ImgconvError(f"--anchor {x},{y} is outside the {width}x{height} kernel. Count from 0,0.")
+                raise ImgconvError(f"<--anchor> {x},{y} is outside the {width}x{height} kernel. Count from 0,0.")
         self.anchor = tuple(max(each[axis] for each in self.anchors) for axis in (0, 1))
         self.size = tuple(
             self.anchor[axis] + max(size[axis] - each[axis] for size, each in zip(sizes, self.anchors))
@@ -95,19 +92,21 @@ class Convolve(Step):
     def window(self, before: Layout) -> Window:
         axes = []
         for index, length in enumerate((before.width, before.height)):
-            axis = Axis(length, self.size[index], self.stride[index], self.dilation[index], border=self.border)
-            padding = self.padding if isinstance(self.padding, str) else self.padding[index]
+            axis = Axis(
+                length, self.size[index], self.settings.stride[index], self.settings.dilation[index], border=self.border
+            )
+            padding = self.settings.padding if isinstance(self.settings.padding, str) else self.settings.padding[index]
             axes.append(axis.padded(padding, self.anchor[index]))
         x, y = axes
         if x.extent * y.extent > MAX_KERNEL_SIDE**2:
             raise ImgconvError(
                 f"the dilated kernel covers {x.extent}x{y.extent}, past the limit of {MAX_KERNEL_SIDE} on a side. "
-                "Use a smaller --dilation."
+                "Use a smaller <--dilation>."
             )
         if min(x.outputs, y.outputs) < 1:
             raise ImgconvError(
                 f"a {x.extent}x{y.extent} kernel does not fit the {before.size} image with so little padding. "
-                "Use --padding same, or a smaller kernel."
+                "Use <--padding same>, or a smaller kernel."
             )
         return Window(y, x)
 
@@ -115,8 +114,8 @@ class Convolve(Step):
         after = resized(before, self.window(before))
         kernels = self.bank.kernels
         self._chosen(before)
-        if self.linear and before.model == "cmyk":
-            raise ImgconvError("--linear is about light, and CMYK holds ink. Leave it out, or convert to RGB first.")
+        if self.settings.linear and before.model == "cmyk":
+            raise ImgconvError("<--linear> is about light, and CMYK holds ink. Leave it out, or convert to RGB first.")
         if self.bank.sums_channels:
             self._check_inputs(before)
             after = without_white(after, kernels[0].weights.dtype)
@@ -132,7 +131,7 @@ class Convolve(Step):
     def _check_inputs(self, before: Layout) -> None:
         wanted, colours = len(self.bank.kernels[0].weights), before.channels - before.alpha * before.map_count
         if wanted != colours and not (before.alpha and wanted == before.channels):
-            hint = "Add --gray." if wanted == 1 and colours == 3 else "For Keras weights, add --layout hwio."
+            hint = "Add <--gray=True>." if wanted == 1 and colours == 3 else "For Keras weights, add <--layout hwio>."
             if wanted == 3 and colours == 1:
                 hint = "Use a colour image."
             raise ImgconvError(
@@ -141,20 +140,24 @@ class Convolve(Step):
 
     def _chosen(self, before: Layout) -> tuple[int, ...] | None:
         """Return the places, within each map, of the channels to filter; None for all."""
-        if self.channels is None:
+        if self.settings.channels is None:
             return None
         names = before._replace(channels=before.map_channels, maps=()).channel_names()
         places = {spelling: index for index, name in enumerate(names) for spelling in (name, str(index))}
         places |= {"k" if name == "black" else name[0]: index for index, name in enumerate(names) if name.isalpha()}
         if before.model == "gray" and not before.extras:  # a batch of photos may hold a gray one
             places |= dict.fromkeys(("r", "g", "b", "red", "green", "blue"), 0)
-        for name in self.channels:
+        for name in self.settings.channels:
             if name not in places and name not in ("a", "alpha"):
-                raise ImgconvError(f"--channels: the image has no channel {quoted(name)}. It has {', '.join(names)}.")
-        chosen = tuple(sorted({places[name] for name in self.channels if name in places}))
+                raise ImgconvError(f"<--channels>: the image has no channel {quoted(name)}. It has {', '.join(names)}.")
+        chosen = tuple(sorted({places[name] for name in self.settings.channels if name in places}))
         if not chosen:
-            raise ImgconvError(f"--channels: the image has no alpha. It has {', '.join(names)}.")
+            raise ImgconvError(f"<--channels>: the image has no alpha. It has {', '.join(names)}.")
         return None if len(chosen) == len(names) else chosen
+
+    def _is_linear(self, before: Layout) -> bool:
+        has_curve = bool(before.white) and before.model != "cmyk"  # measurements and ink have no sRGB curve to undo
+        return bool(self.settings.linear or (self.linear_on_pictures and has_curve))
 
     def recipe(self, before: Layout) -> Recipe:
         """Work out the plain numbers of this step for an input."""
@@ -163,7 +166,7 @@ class Convolve(Step):
         for padded, kernel, (x, y) in zip(weights, kernels, self.anchors):
             height, width = kernel.weights.shape[-2:]
             padded[:, self.anchor[1] - y :, self.anchor[0] - x :][:, :height, :width] = kernel.weights
-        alpha = "plain" if summed and weights.shape[1] == before.channels else self.alpha
+        alpha = "plain" if summed and weights.shape[1] == before.channels else self.settings.alpha
         modes = (alpha if alpha != "auto" else "keep" if _has_negative(kernel) else "weight" for kernel in kernels)
         return Recipe(
             weights,
@@ -174,9 +177,8 @@ class Convolve(Step):
             anchor=(self.anchor[1], self.anchor[0]),
             chosen=self._chosen(before),
             alpha=tuple(modes),
-            # Measurements and ink have no sRGB curve to undo.
-            linear=self.linear or (self.linear_on_pictures and bool(before.white) and before.model != "cmyk"),
-            ignore_nan=self.nan == "ignore",
+            linear=self._is_linear(before),
+            ignore_nan=self.settings.nan == "ignore",
             combine=self.combine,
             final_offset=_in_units(self.final_offset, before),
         )
@@ -237,9 +239,28 @@ def _in_units(offset: float | Share, layout: Layout) -> float:
     return offset.fraction * (layout.white or 1) if isinstance(offset, Share) else offset
 
 
-def _adjusted(kernel: Kernel, normalize: bool, flip: bool, changes: dict[str, Any]) -> Kernel:
-    if normalize:
+def _brought(bank: Bank, given: ApplySettings) -> dict[str, Any]:
+    """Return the options that the kernels bring along, and that the user has not set."""
+    wishes = {tuple(item for item in each.settings if getattr(given, item[0]) is None) for each in bank.kernels}
+    if len(wishes) > 1:
+        raise ImgconvError(
+            "these kernels bring unlike borders, channels, anchors or light. Apply them one at a time, or set one "
+            "<--border>, <--channels>, <--anchor> or <--linear> for all."
+        )
+    return dict(wishes.pop())
+
+
+def _adjusted(kernel: Kernel, settings: ApplySettings, merged: bool) -> Kernel:
+    """Put the options into a kernel. Where kernels are `merged`, the user's offset comes after that."""
+    with np.errstate(over="ignore"):
+        if np.abs(kernel.weights).sum(dtype=float) == np.inf:
+            raise ImgconvError("the sizes of the weights add up to more than 1.8e308. Scale the kernel down.")
+    if settings.normalize:
         kernel = kernel.normalized()
-    if flip:
-        changes = changes | {"weights": kernel.weights[..., ::-1, ::-1]}
-    return kernel.replace(**changes) if changes else kernel
+        if merged:
+            kernel = kernel.replace(offset=0)  # gray in place of zero would spoil a magnitude
+    if settings.divisor is not None:
+        kernel = kernel.replace(divisor=settings.divisor)
+    if settings.offset is not None and not merged:
+        kernel = kernel.replace(offset=settings.offset)
+    return kernel.replace(weights=kernel.weights[..., ::-1, ::-1]) if settings.flip else kernel

@@ -26,7 +26,7 @@ class Match(Step):
             raise ImgconvError("the template holds infinity. Cut it from a part that has only numbers.")
         if method == "pearson" and (visible == visible[0]).all():
             what = "the template" if alpha.all() else "what is visible of the template"
-            raise ImgconvError(f"{what} is flat, so it correlates with nothing. Use --method cosine or dot.")
+            raise ImgconvError(f"{what} is flat, so it correlates with nothing. Use <--method cosine> or dot.")
         self.template, self.alpha, self.method = np.where(alpha[:, :, None] > 0, template, 0), alpha, method
 
     __eq__ = object.__eq__  # comparing templates would cost more than planning again

@@ -5,6 +5,7 @@ import numpy as np
 from imgconv.compute.bounds import Bounds
 from imgconv.compute.pooling import Pooling
 from imgconv.compute.stage import Stage
+from imgconv.core.choices import Global, NanMode, Partial, PoolMode
 from imgconv.core.errors import ImgconvError
 from imgconv.core.layout import Array, DType, Layout
 from imgconv.core.window import Axis, Window
@@ -19,19 +20,21 @@ class Pool(Step):
 
     def __init__(
         self,
-        size: str | tuple[int, int] = (2, 2),
+        size: Global | tuple[int, int] = (2, 2),
         stride: tuple[int, int] | None = None,
-        mode: str = "max",
+        mode: PoolMode = "max",
         padding: tuple[int, int] = (0, 0),
-        partial: str = "keep",
-        nan: str = "spread",
+        partial: Partial = "keep",
+        nan: NanMode = "spread",
     ) -> None:
         if isinstance(size, str):
             if stride or any(padding):
-                raise ImgconvError("--size global is one window over everything. Leave out --stride and --padding.")
+                raise ImgconvError(
+                    "<--size global> is one window over everything. Leave out <--stride> and <--padding>."
+                )
         elif padding[0] >= size[0] or padding[1] >= size[1]:
             raise ImgconvError(
-                f"--padding {padding[0]}x{padding[1]} would leave a {size[0]}x{size[1]} window with no pixel in it. "
+                f"<--padding> {padding[0]}x{padding[1]} would leave a {size[0]}x{size[1]} window with no pixel in it. "
                 "Make it less than the size."
             )
         self.size, self.stride, self.mode = size, stride, mode
@@ -52,7 +55,8 @@ class Pool(Step):
         )
         if min(x.outputs, y.outputs) < 1:
             raise ImgconvError(
-                f"no whole {x.size}x{y.size} window fits the {before.size} image. Use --partial keep or a smaller size."
+                f"no whole {x.size}x{y.size} window fits the {before.size} image. "
+                "Use <--partial keep> or a smaller size."
             )
         return Window(y, x)
 

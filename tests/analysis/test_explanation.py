@@ -9,6 +9,7 @@ from imgconv.core.layout import Layout
 from imgconv.core.window import Axis
 from imgconv.image import Image
 from imgconv.language import grammar
+from imgconv.steps.convolve import ApplySettings
 
 convolutions = st.builds(
     "apply random:{}x{} -s {} --dilation {} --padding {} --border {}".format,
@@ -64,7 +65,9 @@ def test_every_formula_is_true_arithmetic(length, size, stride, dilation, paddin
 
 def test_products_add_up_to_the_engines_value(rng):
     image = rng.integers(0, 256, (8, 8, 3), np.uint8)
-    step = grammar.convolution(rng.integers(-3, 4, (2, 3, 3, 3)), {"dilation": 2, "border": "reflect"}).steps
+    step = grammar.convolution(
+        rng.integers(-3, 4, (2, 3, 3, 3)), ApplySettings(dilation=(2, 2), border="reflect")
+    ).steps
     (probe,) = explanation.probes(Image.of(image).frames[0], step)
     cell = probe.trace_cell(0, 7, channel=1)
     assert sum(term.products.sum() for term in cell.terms) == cell.values[1]

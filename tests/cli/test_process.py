@@ -1,34 +1,75 @@
 """Large inputs, whose decoding starts before the arguments are parsed."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from harness import by_pillow
 from numpy.testing import assert_array_equal
 from PIL import Image
 
+# Prints a line for each image whose header is read, and says whether Typer had been loaded by then.
+WATCHED = """
+import sys
+from imgconv.cli.main import main
+from imgconv.formats import registry
+
+def read(source, *rest, real=registry.read):
+    print("late" if "typer" in sys.modules else "early", flush=True)
+    return real(source, *rest)
+
+registry.read = read
+main()
+"""
+
+
+def watched(*arguments, status=0):
+    done = subprocess.run([sys.executable, "-c", WATCHED, *arguments], capture_output=True, text=True)
+    assert done.returncode == status, done.stderr
+    return done.stdout.split(), done.stderr
+
 
 @pytest.fixture(params=["large.jpg", "large.png"])
 def large(request, here, rng):
     Image.fromarray(rng.integers(0, 256, (1300, 1200, 3), np.uint8)).save(request.param, subsampling=0)
-    assert (here / request.param).stat().st_size > 2**19
     return request.param
 
 
-def test_the_pixels_are_the_same(cli, large):
-    cli("apply", "identity", large, "-o", "out.bmp")
+def test_a_large_picture_is_read_once_and_before_typer_loads(large):
+    assert watched("apply", "identity", large, "-o", "out.bmp")[0] == ["early"]
     assert_array_equal(by_pillow("out.bmp"), by_pillow(large))
 
 
-def test_errors_and_limits_hold(cli, here, large):
-    assert "past the limit" in cli("pool", large, "--max-pixels", "1000", status=1).errors
-    assert "no kernel" in cli("apply", "shrapen", large, status=2).errors
-    (here / large).write_bytes((here / large).read_bytes()[:600_000])
-    assert f"{large}: this" in cli("pool", large, "-o", "out.png", status=1).errors
+def test_nothing_is_decoded_before_a_limit_is_known(large):
+    reads, errors = watched("pool", large, "--max-pixels", "1000", status=1)
+    assert reads == ["late"] and "past the limit" in errors
+
+
+def test_an_error_from_the_head_start_comes_in_its_turn(here):
+    Image.fromarray(np.random.default_rng(1).integers(0, 256, (1300, 1200, 3), np.uint8)).save("large.jpg")
+    (here / "large.jpg").write_bytes((here / "large.jpg").read_bytes()[:600_000])
+    assert "no kernel" in watched("apply", "shrapen", "large.jpg", status=2)[1]
+    reads, errors = watched("pool", "large.jpg", "-o", "out.png", status=1)
+    assert reads == ["early"] and "large.jpg: this JPEG file is cut short" in errors
     assert not (here / "out.png").exists()
 
 
-def test_an_array_under_a_pictures_name_is_read_as_asked(cli, here):
+def test_an_array_under_a_pictures_name_is_read_again_as_asked(here):
     with open("stack.png", "wb") as file:
         np.save(file, np.zeros((3, 400, 600), np.uint8))
-    cli("pool", "stack.png", "--frames", "-o", "out.npy")
+    assert watched("pool", "stack.png", "--frames", "-o", "out.npy")[0] == ["early", "late"]
     assert np.load("out.npy").shape == (3, 200, 300, 1)
+
+
+def test_importing_the_library_plays_no_trick():
+    program = """
+import gc, os, signal, sys, tracemalloc, numpy
+before = gc.get_threshold(), dict(os.environ), signal.getsignal(signal.SIGINT)
+tracemalloc.start()
+import imgconv
+imgconv.apply([1], "blur")
+assert (gc.get_threshold(), dict(os.environ), signal.getsignal(signal.SIGINT)) == before
+assert tracemalloc.get_traced_memory()[1] < 15e6 and not {"imgconv.cli", "torch"} & set(sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 
-from imgconv.cli import messages
+from imgconv.cli.reporter import say
 from imgconv.core.errors import FileError, ImgconvError
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 3, 60
@@ -26,7 +26,7 @@ def connected(address: str) -> Iterator[Executor]:
         raise FileError(f"no Dask scheduler answers at {address}. Start one with `dask scheduler`.") from None
     with client:
         if not client.nthreads():
-            messages.say(f"waiting up to {_WORKER_SECONDS} s for a worker. Start one with `dask worker {address}`.")
+            say(f"waiting up to {_WORKER_SECONDS} s for a worker. Start one with `dask worker {address}`.")
             try:
                 client.wait_for_workers(1, timeout=_WORKER_SECONDS)
             except TimeoutError:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 
+from imgconv.core.errors import FileError
 from imgconv.formats import registry
 
 
@@ -11,9 +12,11 @@ def _is_picture(name: str) -> bool:
     return format is not None and not format.has("numbers")
 
 
-def pictures(top: str, recursive: bool, output: str, failed: Callable[[str], None]) -> Iterator[tuple[str, str]]:
+def pictures(
+    top: str, recursive: bool, output: str | None, failed: Callable[[FileError], None]
+) -> Iterator[tuple[str, str]]:
     """Yield each picture's path, and its path below `top`. Hidden names and the `output` folder are passed over."""
-    left_out = os.path.realpath(output)
+    left_out = output and os.path.realpath(output)
     pending: list[tuple[str, frozenset[str]]] = [("", frozenset())]
     while pending:
         relative, above = pending.pop()
@@ -25,7 +28,7 @@ def pictures(top: str, recursive: bool, output: str, failed: Callable[[str], Non
             with os.scandir(folder) as listing:
                 entries = sorted((entry for entry in listing if not entry.name.startswith(".")), key=lambda e: e.name)
         except OSError as error:
-            failed(f"{folder}: cannot be read: {error.strerror}.")
+            failed(FileError(f"cannot be read: {error.strerror}.", folder))
             continue
         inner = []
         for entry in entries:

@@ -1,32 +1,101 @@
 """imgconv apply"""
 
-from typing import Any
+from typing import Annotated
 
-from imgconv.cli.command import FILTERING, IMAGES, Argument, Command, complete_kernel, picked
-from imgconv.language import options
+from imgconv.cli.commands import parameters as cli
+from imgconv.core.limits import MAX_PIXELS
 
-
-def run(given: dict[str, Any]) -> int:
-    from imgconv.cli import filtering
-    from imgconv.language import grammar
-
-    return filtering.run(grammar.convolution(given["kernel"], picked(options.CONVOLVE, given)), given)
-
-
-COMMAND = Command(
-    "Slide a kernel, or several, over images. Each output is sum(weight * pixel) / divisor + offset, with the kernel "
-    "as written: unflipped, as in GIMP and in CNNs.",
-    """
+EXAMPLES = """
 imgconv apply sharpen photo.jpg
 imgconv apply gaussian:2 photos/ -d blurred/
 imgconv apply '1 2 1; 2 4 2; 1 2 1 / 16' scan.tif -o smooth.tif
 imgconv apply '0 0 1; 1 0 0; 0 1 1' smiley.txt --padding valid --pool 2
 imgconv apply sharpen,blur,emboss photo.jpg -o sheet.png
-""",
-    (
-        Argument("kernel", "A name, a family, numbers, a file, or several joined by commas.", complete=complete_kernel),
-        IMAGES,
+"""
+
+Kernel = Annotated[
+    str,
+    cli.argument(
+        "KERNEL", "A name, a family, numbers, a file, or several joined by commas.", autocompletion=cli.complete_kernel
     ),
-    {"Convolution": options.CONVOLVE, **FILTERING},
-    run,
-)
+]
+
+
+def apply(
+    kernel: Kernel,
+    images: cli.Images = None,
+    divisor: cli.Divisor = None,
+    offset: cli.Offset = None,
+    normalize: cli.Normalize = False,
+    stride: cli.Stride = (1, 1),
+    dilation: cli.Dilation = (1, 1),
+    padding: cli.Padding = "same",
+    border: cli.Border = None,
+    anchor: cli.Anchor = None,
+    flip: cli.Flip = False,
+    channels: cli.Channels = None,
+    alpha: cli.Alpha = "auto",
+    linear: cli.Linear = None,
+    combine: cli.Combine = None,
+    relu: cli.Relu = False,
+    pool: cli.ThenPool = None,
+    nan: cli.Nan = "spread",
+    layout: cli.Layout = "oihw",
+    gray: cli.Gray = False,
+    frames: cli.Frames = False,
+    max_pixels: cli.MaxPixels = MAX_PIXELS,
+    output: cli.Output = None,
+    dir: cli.Dir = None,
+    split: cli.Split = False,
+    force: cli.Force = False,
+    skip_existing: cli.SkipExisting = False,
+    format: cli.Format = None,
+    range: cli.Range = None,
+    depth: cli.Depth = None,
+    quality: cli.Quality = None,
+    lossless: cli.Lossless = False,
+    compress: cli.Compress = "fast",
+    strip: cli.Strip = False,
+    quiet: cli.Quiet = False,
+    color: cli.Color = "auto",
+    recursive: cli.Recursive = False,
+    jobs: cli.Jobs = None,
+    cluster: cli.Cluster = None,
+) -> int:
+    """Slide a kernel, or several, over images.
+
+    Each output is sum(weight * pixel) / divisor + offset, with the kernel as written: unflipped, as in GIMP and in
+    CNNs.
+    """
+    from imgconv.cli import filtering
+    from imgconv.language import grammar
+    from imgconv.steps.convolve import ApplySettings
+
+    settings = ApplySettings(
+        divisor=divisor,
+        offset=offset,
+        normalize=normalize,
+        stride=stride,
+        dilation=dilation,
+        padding=padding,
+        border=border,
+        anchor=anchor,
+        flip=flip,
+        channels=channels,
+        alpha=alpha,
+        linear=linear,
+        nan=nan,
+        combine=combine,
+        layout=layout,
+        relu=relu,
+        pool=pool,
+    )
+    chain = grammar.convolution(kernel, settings)
+    job = filtering.Job(
+        chain,
+        filtering.Reading(gray, frames, max_pixels),
+        filtering.Placing(output, dir, split, force, skip_existing),
+        filtering.Saving(format, range, depth, quality, lossless, compress, strip),
+        filtering.Scheduling(recursive, jobs, cluster),
+    )
+    return filtering.run(job, images, filtering.Reporter(quiet, color))

@@ -1,51 +1,52 @@
 """imgconv explain"""
 
-from typing import Any
+from typing import Annotated
 
-from imgconv.cli import command
-from imgconv.cli.command import Command
+from imgconv.cli.commands import parameters as cli
+from imgconv.cli.reporter import Reporter
+from imgconv.cli.standard import STANDARD
 from imgconv.core import parsers
+from imgconv.core.limits import MAX_PIXELS
+from imgconv.core.parsers import parse_flag
 from imgconv.language.options import Option
 
-EXPLAINING = (
-    Option("input_size", "Explain for this size, without an image.", "WxHxC", parsers.parse_shape),
-    Option("at", "Show the arithmetic behind this output cell.", "X,Y", parsers.parse_position),
-    Option(
-        "channel", "With --at, follow this channel. Default: the one with the largest value.", "N", parsers.whole(0)
-    ),
-    Option("play", "Slide the window in the terminal."),
-    command.OUTPUT._replace(help="Record the sliding window as .gif, .png or .webp; or write an explorer as .html."),
-    Option("json", "Print the sizes, and with --at the value and its source, as JSON."),
-)
-
-
-def run(given: dict[str, Any]) -> int:
-    from imgconv.cli.explaining import Explainer
-    from imgconv.cli.inputs import Reading
-    from imgconv.cli.messages import Reporter
-    from imgconv.language import grammar
-
-    reporter, reading = (
-        Reporter(**command.valid(command.REPORTING, given)),
-        Reading(**command.valid(command.READING, given)),
-    )
-    settings = command.valid(EXPLAINING, given)
-    explainer = Explainer(
-        grammar.parse(given["steps"]), given.get("image"), settings.pop("input_size", None), reading, reporter
-    )
-    explainer.show(**settings)
-    return 0
-
-
-COMMAND = Command(
-    "Show the arithmetic, the sizes and where a value came from. The steps are those of run.",
-    """
+EXAMPLES = """
 imgconv explain 'apply box:11 -s 4 --padding valid | pool' --input-size 227
 imgconv explain 'apply sharpen | pool' smiley.txt --at 1,2
 imgconv explain 'apply sharpen' smiley.txt --play
 imgconv explain @network.steps 7.png -o page.html
-""",
-    (command.STEPS, command.IMAGE),
-    {"Explaining": EXPLAINING, "Input": command.READING, "Output": command.REPORTING},
-    run,
-)
+"""
+
+_INPUT_SIZE = Option("input_size", parsers.parse_shape, "Explain for this size, without an image.", "WxHxC")
+_AT = Option("at", parsers.parse_position, "Show the arithmetic behind this output cell.", "X,Y")
+_CHANNEL = Option("channel", parsers.whole(0), "With --at, follow this channel. Default: the largest there.", "N")
+_PLAY = Option("play", parse_flag, "Slide the window in the terminal.")
+_JSON = Option("json", parse_flag, "Print the sizes, and with --at the value and its source, as JSON.")
+_OUTPUT = "Record the sliding window as .gif, .png or .webp; or write an explorer as .html."
+
+
+def explain(
+    steps: cli.Steps,
+    image: cli.Image = STANDARD,
+    input_size: Annotated[cli.Shape | None, cli.typed(_INPUT_SIZE, "Explaining")] = None,
+    at: Annotated[cli.Pair | None, cli.typed(_AT, "Explaining")] = None,
+    channel: Annotated[int | None, cli.typed(_CHANNEL, "Explaining")] = None,
+    play: Annotated[bool, cli.typed(_PLAY, "Explaining")] = False,
+    json: Annotated[bool, cli.typed(_JSON, "Explaining")] = False,
+    gray: cli.Gray = False,
+    frames: cli.Frames = False,
+    max_pixels: cli.MaxPixels = MAX_PIXELS,
+    output: Annotated[str | None, cli.output(_OUTPUT)] = None,
+    quiet: cli.Quiet = False,
+    color: cli.Color = "auto",
+) -> None:
+    """Show the arithmetic, the sizes and where a value came from.
+
+    The steps are those of run.
+    """
+    from imgconv.cli.explainer import Explainer
+    from imgconv.formats.reading import Reading
+    from imgconv.language import grammar
+
+    reading, reporter = Reading(gray, frames, max_pixels), Reporter(quiet, color)
+    Explainer(grammar.parse(steps), image, input_size, reading, reporter).show(at, channel, play, output, json)

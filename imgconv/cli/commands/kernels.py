@@ -1,17 +1,66 @@
 """imgconv kernels"""
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated
 
-from imgconv.cli import command
-from imgconv.cli.command import Argument, Command
-from imgconv.cli.messages import Reporter, is_terminal
+from imgconv.cli.commands import parameters as cli
+from imgconv.cli.reporter import Reporter, is_terminal
+from imgconv.cli.standard import STANDARD
 from imgconv.core.errors import ImgconvError
 from imgconv.core.words import brief, counted
-from imgconv.language import options
 
 if TYPE_CHECKING:
     from imgconv.core.kernel import Bank
+
+EXAMPLES = """
+imgconv kernels
+imgconv kernels gaussian:1
+imgconv kernels spreadsheet.csv -o clean.txt
+imgconv kernels 'model.safetensors#conv1.weight' -o filters.png
+"""
+
+Kernel = Annotated[
+    str | None, cli.argument("[KERNEL]", "A name, a family, numbers or a file.", autocompletion=cli.complete_kernel)
+]
+
+
+def kernels(
+    kernel: Kernel = None,
+    layout: cli.Layout = "oihw",
+    output: Annotated[str | None, cli.output("Write a kernel file, or a picture of the weights.")] = None,
+    quiet: cli.Quiet = False,
+    color: cli.Color = "auto",
+) -> None:
+    """List the named kernels, or print one as it was understood.
+
+    On a pipe it is printed as a kernel file.
+    """
+    reporter = Reporter(quiet, color)
+    if kernel is None:
+        if output:
+            raise ImgconvError("-o needs a kernel to write. Name one, as in: imgconv kernels sharpen -o sharpen.txt")
+        _list(reporter)
+        return
+
+    from imgconv.cli.output import planner, writing
+    from imgconv.cli.output.guard import Guard
+    from imgconv.export.choice import Saving
+    from imgconv.formats import registry
+    from imgconv.image import Image
+    from imgconv.language import catalog
+
+    bank = catalog.find(kernel, layout)
+    target, guard = output or STANDARD, Guard(bank.files)
+    format = registry.BY_SUFFIX.get(planner.suffix_of(target))
+    if format and not format.has("numbers"):
+        from imgconv.views.figures import sheet
+
+        written = writing.write_named(Image([sheet.of_kernels(bank)]), target, Saving(), guard)
+        reporter.info(f"wrote {written.where}: {counted(len(bank.kernels), 'kernel')}")
+    elif not output and (is_terminal(sys.stdout) or color == "always"):
+        _print(bank, reporter)
+    else:
+        writing.write_kernels(bank, target, guard)
 
 
 def _summary(path: str) -> str:
@@ -50,60 +99,9 @@ def _print(bank: "Bank", reporter: Reporter) -> None:
             plane = kernel.weights.reshape(-1, kernel.weights.shape[-1], 1)
             tables = [[styled.line(title, "bold"), *result.preview(Image([Frame.of(plane)]), screen)]]
         blocks.append(tables)
-    notes = [f"merged by {bank.combine}"] * bool(bank.combine)
+    notes = [f"merged by {bank.combine}"] if bank.combine else []
     notes += [f"{name}: {spelled_setting(value)}" for name, value in bank.kernels[0].settings]
     if len(blocks) < len(bank.kernels):
         notes.append(f"{counted(len(bank.kernels), 'kernel')} in all; -o sheet.png draws them.")
     flowed = styled.flowed([table for tables in blocks for table in tables], screen.width)
     reporter.show([*flowed, *(styled.line(note, "dim") for note in notes)])
-
-
-def run(given: dict[str, Any]) -> int:
-    reporter = Reporter(**command.valid(command.REPORTING, given))
-    if "kernel" not in given:
-        if "output" in given:
-            raise ImgconvError("-o needs a kernel to write. Name one, as in: imgconv kernels sharpen -o sharpen.txt")
-        _list(reporter)
-        return 0
-
-    from imgconv.cli.inputs import STANDARD
-    from imgconv.cli.output import writing
-    from imgconv.cli.output.guard import Guard
-    from imgconv.export.fitting import Saving
-    from imgconv.formats import registry
-    from imgconv.image import Image
-    from imgconv.language import catalog
-
-    bank = catalog.find(given["kernel"], **command.valid((options.LAYOUT,), given))
-    target, guard = given.get("output", STANDARD), Guard(bank.files)
-    format = registry.BY_SUFFIX.get(registry.suffix_of(target))
-    if format and not format.has("numbers"):
-        from imgconv.views.figures import sheet
-
-        written = writing.write_named(Image([sheet.of_kernels(bank)]), target, Saving(), guard)
-        reporter.info(written.summary.partition(":")[0] + f": {counted(len(bank.kernels), 'kernel')}")
-    elif "output" not in given and (is_terminal(sys.stdout) or reporter.color == "always"):
-        _print(bank, reporter)
-    else:
-        writing.write_kernels(bank, target, guard)
-    return 0
-
-
-COMMAND = Command(
-    "List the named kernels, or print one as it was understood. On a pipe it is printed as a kernel file.",
-    """
-imgconv kernels
-imgconv kernels gaussian:1
-imgconv kernels spreadsheet.csv -o clean.txt
-imgconv kernels 'model.safetensors#conv1.weight' -o filters.png
-""",
-    (Argument("kernel", "A name, a family, numbers or a file.", "?", command.complete_kernel),),
-    {
-        "Input": (options.LAYOUT,),
-        "Output": (
-            command.OUTPUT._replace(help="Write a kernel file, or a picture of the weights."),
-            *command.REPORTING,
-        ),
-    },
-    run,
-)

@@ -1,34 +1,53 @@
 """imgconv learn"""
 
 import sys
-from typing import Any
+from typing import Annotated
 
-from imgconv.cli import command
-from imgconv.cli.command import Argument, Command
+from imgconv.cli.commands import parameters as cli
+from imgconv.cli.reporter import Reporter, is_terminal
+from imgconv.cli.standard import STANDARD
+from imgconv.core.limits import MAX_PIXELS
 from imgconv.core.words import brief, counted
 from imgconv.language import options
 
+EXAMPLES = """
+imgconv learn photo.png embossed.png
+imgconv learn photo.png blurred.png --size 7 -o blur.txt
+"""
 
-def run(given: dict[str, Any]) -> int:
+Size = Annotated[cli.Pair, cli.typed(options.FIT_SIZE, "Fit")]
+
+
+def learn(
+    before: Annotated[str, cli.argument("BEFORE", "The original.")],
+    after: Annotated[str, cli.argument("AFTER", "The filtered image.")],
+    size: Size = (3, 3),
+    gray: cli.Gray = False,
+    frames: cli.Frames = False,
+    max_pixels: cli.MaxPixels = MAX_PIXELS,
+    output: Annotated[str, cli.output("Write a kernel file that apply reads.")] = STANDARD,
+    quiet: cli.Quiet = False,
+    color: cli.Color = "auto",
+) -> None:
+    """Recover the kernel that turned one image into the other.
+
+    Fits weights and offset by least squares, and leaves out clipped pixels.
+    """
     from imgconv.analysis import recovery
-    from imgconv.cli.inputs import STANDARD, Reading
-    from imgconv.cli.messages import Reporter, is_terminal
+    from imgconv.cli.inputs import Input
     from imgconv.cli.output import writing
     from imgconv.cli.output.guard import Guard
     from imgconv.core.kernel import Bank
+    from imgconv.formats.reading import Reading
 
-    reporter, reading = (
-        Reporter(**command.valid(command.REPORTING, given)),
-        Reading(**command.valid(command.READING, given)),
-    )
-    paths, target = (given["before"], given["after"]), given.get("output", STANDARD)
-    guard = Guard(paths)
-    guard.named(target)  # refuse before the work
-    fit = recovery.recover(reading.open(paths[0]), reading.open(paths[1]), **command.valid(options.LEARN, given))
-    left_out = f"; {fit.left_out:,} clipped or missing were left out" * bool(fit.left_out)
-    remark = f"error {brief(fit.error, 3)} (root mean square) over {counted(fit.used, 'value')}{left_out}"
-    if target != STANDARD:
-        writing.write_kernels(Bank((fit,)), target, guard, remark)
+    reporter, reading, guard = Reporter(quiet, color), Reading(gray, frames, max_pixels), Guard([before, after])
+    guard.named(output)  # an output that is an input is refused before the work
+    fit = recovery.recover(Input(before, reading).result, Input(after, reading).result, size)
+    remark = f"error {brief(fit.error, 3)} (root mean square) over {counted(fit.used, 'value')}"
+    if fit.left_out:
+        remark += f"; {fit.left_out:,} clipped or missing were left out"
+    if output != STANDARD:
+        writing.write_kernels(Bank((fit,)), output, guard, remark)
     if is_terminal(sys.stdout):
         from imgconv.views.terminal import result, styled
 
@@ -40,21 +59,3 @@ def run(given: dict[str, Any]) -> int:
             f"no {fit.size} kernel explains this pair: the best leaves an error of {brief(fit.error, 3)}. "
             "Try a larger --size; or the change was no convolution."
         )
-    return 0
-
-
-COMMAND = Command(
-    "Recover the kernel that turned one image into the other. Fits weights and offset by least squares, and leaves "
-    "out clipped pixels.",
-    """
-imgconv learn photo.png embossed.png
-imgconv learn photo.png blurred.png --size 7 -o blur.txt
-""",
-    (Argument("before", "The original."), Argument("after", "The filtered image.")),
-    {
-        "Fit": options.LEARN,
-        "Input": command.READING,
-        "Output": (command.OUTPUT._replace(help="Write a kernel file that apply reads."), *command.REPORTING),
-    },
-    run,
-)

@@ -1,54 +1,81 @@
 """imgconv match"""
 
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Annotated
 
-from imgconv.cli import command
-from imgconv.cli.command import Argument, Command
+from imgconv.cli.commands import parameters as cli
+from imgconv.cli.reporter import Reporter, is_terminal
+from imgconv.cli.standard import STANDARD
+from imgconv.core import choices
 from imgconv.core.errors import ImgconvError
+from imgconv.core.limits import MAX_PIXELS
+from imgconv.core.parsers import parse_flag
 from imgconv.core.words import brief, exact
 from imgconv.language import options
 from imgconv.language.options import Option
 
-_OUTPUTS = (
-    command.OUTPUT._replace(help="Write the image with the hits marked."),
-    Option("map", "Write the score of every position; to .npy or .tif for the exact numbers.", "FILE", str),
-    Option("json", "Print a JSON object for each hit."),
-)
+if TYPE_CHECKING:
+    from imgconv.analysis.search import Hit
+
+EXAMPLES = """
+imgconv match eye.png face.png
+imgconv match cell.tif slide.tif --threshold 0.8 -o marked.png
+imgconv match detector.txt smiley.txt --method dot --map scores.txt
+"""
+
+_MAP = Option("map", cli.parse_target, "Write the score of every position; to .npy or .tif for the numbers.", "FILE")
+_JSON = Option("json", parse_flag, "Print a JSON object for each hit.")
 
 
-def run(given: dict[str, Any]) -> int:
+def match(
+    template: Annotated[str, cli.argument("TEMPLATE", "The pattern to look for.")],
+    image: cli.Image = STANDARD,
+    method: Annotated[choices.MatchMethod, cli.typed(options.METHOD, "Search")] = "pearson",
+    top: Annotated[int | None, cli.typed(options.TOP, "Search")] = None,
+    threshold: Annotated[float | None, cli.typed(options.THRESHOLD, "Search")] = None,
+    gray: cli.Gray = False,
+    frames: cli.Frames = False,
+    max_pixels: cli.MaxPixels = MAX_PIXELS,
+    output: Annotated[str | None, cli.output("Write the image with the hits marked.")] = None,
+    map: Annotated[str | None, cli.typed(_MAP, "Output")] = None,
+    json: Annotated[bool, cli.typed(_JSON, "Output")] = False,
+    quiet: cli.Quiet = False,
+    color: cli.Color = "auto",
+) -> None:
+    """Find where a pattern occurs.
+
+    Prints x, y and score of the template's top left corner, best first.
+    """
     from imgconv.analysis import search
-    from imgconv.cli.inputs import STANDARD, Reading
-    from imgconv.cli.messages import Reporter, is_terminal
+    from imgconv.cli.inputs import Input
     from imgconv.cli.output import writing
     from imgconv.cli.output.guard import Guard
-    from imgconv.export.fitting import Saving
-    from imgconv.image import Image
+    from imgconv.export.choice import Saving
+    from imgconv.formats.reading import Reading
+    from imgconv.image import Frame, Image
 
-    reporter, reading = (
-        Reporter(**command.valid(command.REPORTING, given)),
-        Reading(**command.valid(command.READING, given)),
-    )
-    settings, paths = command.valid(options.MATCH, given), (given["template"], given.get("image", STANDARD))
-    targets, guard = [given[name] for name in ("output", "map") if name in given], Guard(paths)
-    if paths == (STANDARD, STANDARD) or len({guard.named(target).path for target in targets}) < len(targets):
+    reporter, reading, guard = Reporter(quiet, color), Reading(gray, frames, max_pixels), Guard([template, image])
+    targets = [guard.named(target).path for target in (output, map) if target]
+    if template == image == STANDARD or len(set(targets)) < len(targets):
         raise ImgconvError("two images cannot share one name, or standard input or output. Name a file for each.")
-    template, image = (reading.open(path).each(lambda frame: frame.decoded()) for path in paths)
-    scores = search.score_map(image, template, settings.pop("method", "pearson"))
-    if "map" in given:
+    pattern, scene = (Input(path, reading).result.each(Frame.decoded) for path in (template, image))
+    scores = search.score_map(scene, pattern, method)
+    if map:
         scores = scores.computed()
-        writing.write_named(Image([scores]), given["map"], Saving(), guard).tell(reporter)
-    hits = search.best(scores, template, **settings)
-    if "output" in given:
+        writing.write_named(Image([scores]), map, Saving(), guard).tell(reporter)
+    hits = search.best(scores, pattern, top, threshold)
+    if output:
         from imgconv.views.figures.marks import marked
 
-        writing.write_named(marked(image, hits, template.layout), given["output"], Saving(), guard).tell(reporter)
+        writing.write_named(marked(scene, hits, pattern.layout), output, Saving(), guard).tell(reporter)
     if not hits:
         reporter.note("no position scores that much. Lower --threshold, or use --top.")
-    elif STANDARD in targets:
-        pass  # standard output holds an image
-    elif given.get("json"):
+    elif STANDARD not in targets:  # else standard output holds an image
+        _print(hits, json, reporter)
+
+
+def _print(hits: "list[Hit]", json: bool, reporter: Reporter) -> None:
+    if json:
         sys.stdout.writelines(f'{{"x": {x}, "y": {y}, "score": {score}}}\n' for x, y, score in hits)
     elif is_terminal(sys.stdout):
         from imgconv.views.terminal import styled
@@ -57,17 +84,3 @@ def run(given: dict[str, Any]) -> int:
         reporter.show(styled.columns(rows, right=(0, 1, 2)))
     else:
         sys.stdout.writelines(f"{x}\t{y}\t{exact(score)}\n" for x, y, score in hits)
-    return 0
-
-
-COMMAND = Command(
-    "Find where a pattern occurs. Prints x, y and score of the template's top left corner, best first.",
-    """
-imgconv match eye.png face.png
-imgconv match cell.tif slide.tif --threshold 0.8 -o marked.png
-imgconv match detector.txt smiley.txt --method dot --map scores.txt
-""",
-    (Argument("template", "The pattern to look for."), command.IMAGE),
-    {"Search": options.MATCH, "Input": command.READING, "Output": (*_OUTPUTS, *command.REPORTING)},
-    run,
-)

@@ -1,26 +1,53 @@
 """imgconv run"""
 
-from typing import Any
+from imgconv.cli.commands import parameters as cli
+from imgconv.core.limits import MAX_PIXELS
 
-from imgconv.cli.command import FILTERING, IMAGES, STEPS, Command
-
-
-def run(given: dict[str, Any]) -> int:
-    from imgconv.cli import filtering
-    from imgconv.language import grammar
-
-    return filtering.run(grammar.parse(given["steps"]), given)
-
-
-COMMAND = Command(
-    "Take several steps in one pass, with no rounding between them. The steps are apply and pool, with their options, "
-    "and relu, abs, tanh, sigmoid, gray, scale FACTOR OFFSET, dense FILE#TENSOR and softmax.",
-    """
+EXAMPLES = """
 imgconv run 'apply edge-detect --padding valid | relu | pool --size 2' photo.jpg
 imgconv run 'gray | apply sobel | scale 0.5' photos/ -d edges/
 imgconv run @network.steps 7.png
-""",
-    (STEPS, IMAGES),
-    FILTERING,
-    run,
-)
+"""
+
+
+def run(
+    steps: cli.Steps,
+    images: cli.Images = None,
+    gray: cli.Gray = False,
+    frames: cli.Frames = False,
+    max_pixels: cli.MaxPixels = MAX_PIXELS,
+    output: cli.Output = None,
+    dir: cli.Dir = None,
+    split: cli.Split = False,
+    force: cli.Force = False,
+    skip_existing: cli.SkipExisting = False,
+    format: cli.Format = None,
+    range: cli.Range = None,
+    depth: cli.Depth = None,
+    quality: cli.Quality = None,
+    lossless: cli.Lossless = False,
+    compress: cli.Compress = "fast",
+    strip: cli.Strip = False,
+    quiet: cli.Quiet = False,
+    color: cli.Color = "auto",
+    recursive: cli.Recursive = False,
+    jobs: cli.Jobs = None,
+    cluster: cli.Cluster = None,
+) -> int:
+    """Take several steps in one pass, with no rounding between them.
+
+    The steps are apply and pool, with their options, and relu, abs, tanh, sigmoid, gray, scale FACTOR OFFSET,
+    dense FILE#TENSOR and softmax.
+    """
+    from imgconv.cli import filtering
+    from imgconv.language import grammar
+
+    chain = grammar.parse(steps)
+    job = filtering.Job(
+        chain,
+        filtering.Reading(gray, frames, max_pixels),
+        filtering.Placing(output, dir, split, force, skip_existing),
+        filtering.Saving(format, range, depth, quality, lossless, compress, strip),
+        filtering.Scheduling(recursive, jobs, cluster),
+    )
+    return filtering.run(job, images, filtering.Reporter(quiet, color))

@@ -1,39 +1,34 @@
 """imgconv show"""
 
-from typing import Any
+from imgconv.cli.commands import parameters as cli
+from imgconv.cli.reporter import Reporter
+from imgconv.cli.standard import STANDARD
+from imgconv.core.limits import MAX_PIXELS
 
-from imgconv.cli import command
-from imgconv.cli.command import Command
-from imgconv.language import options
+EXAMPLES = """
+imgconv show photo.jpg
+imgconv apply sobel-x smiley.txt | imgconv show
+"""
 
-_RANGE = tuple(option for option in options.SAVE if option.name == "range")
 
-
-def run(given: dict[str, Any]) -> int:
-    from imgconv.cli.inputs import STANDARD, Reading, label
-    from imgconv.cli.messages import Reporter
+def show(
+    image: cli.Image = STANDARD,
+    gray: cli.Gray = False,
+    frames: cli.Frames = False,
+    max_pixels: cli.MaxPixels = MAX_PIXELS,
+    range: cli.Range = None,
+    quiet: cli.Quiet = False,
+    color: cli.Color = "auto",
+) -> None:
+    """Print a table or a preview, with size, depth and range."""
+    from imgconv.cli.inputs import Input
     from imgconv.formats import tone
+    from imgconv.formats.reading import Reading
     from imgconv.image import Image
     from imgconv.views.terminal import result, styled
 
-    reporter, path = Reporter(**command.valid(command.REPORTING, given)), given.get("image", STANDARD)
-    image = Reading(**command.valid(command.READING, given)).open(path)
-    image, screen = Image(tone.reusable(image.frames), image.metadata), reporter.screen()
-    tables = result.small_tables(image, screen.width)
-    view = styled.flowed(tables, screen.width) or result.preview(
-        image, screen, command.valid(_RANGE, given).get("range")
-    )
-    reporter.show([*view, styled.line(result.summary(label(path), image))])
-    return 0
-
-
-COMMAND = Command(
-    "Print a table or a preview, with size, depth and range.",
-    """
-imgconv show photo.jpg
-imgconv apply sobel-x smiley.txt | imgconv show
-""",
-    (command.IMAGE,),
-    {"Input": command.READING, "Output": (*_RANGE, *command.REPORTING)},
-    run,
-)
+    reporter, item = Reporter(quiet, color), Input(image, Reading(gray, frames, max_pixels))
+    shown, screen = Image(tone.reusable(item.result.frames), item.result.metadata), reporter.screen()
+    tables = result.small_tables(shown, screen.width)
+    view = styled.flowed(tables, screen.width) if tables else result.preview(shown, screen, range)
+    reporter.show([*view, styled.line(result.summary(item.label, shown))])

@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Iterable
 
-from imgconv.cli.inputs import STANDARD
+from imgconv.cli.standard import STANDARD
 from imgconv.core.errors import FileError
 from imgconv.export.atomic import Access, Destination
 
@@ -17,15 +17,19 @@ def _regular_file(file: str | int) -> os.stat_result | None:
     return status if stat.S_ISREG(status.st_mode) else None
 
 
-def _inputs(paths: Iterable[str]) -> list[os.stat_result]:
-    statuses = (_regular_file(0 if path == STANDARD else path) for path in paths)
-    return [status for status in statuses if status]
+def _identity(path: str, standard: int) -> object:
+    """Return what tells a regular file from all others, under whichever name or link; None for anything else."""
+    status = _regular_file(standard if path == STANDARD else path)
+    if status is None or status.st_ino:
+        return status and (status.st_dev, status.st_ino)
+    # Some network drives on Windows give every file the inode 0.
+    return None if path == STANDARD else os.path.normcase(os.path.realpath(path))
 
 
 def access_of(paths: Iterable[str]) -> Access:
     """Return the access that lets nobody read a result who cannot read all of these inputs."""
     mode, groups = Access().mode, set()
-    for status in _inputs(paths):
+    for status in filter(None, (_regular_file(0 if path == STANDARD else path) for path in paths)):
         if not status.st_mode & stat.S_IROTH:
             mode &= ~stat.S_IRWXO
             groups.add(status.st_gid)
@@ -39,18 +43,16 @@ class Guard:
 
     def __init__(self, images: Iterable[str], others: Iterable[str] = ()) -> None:
         self.images = list(images)
-        # The device and the inode tell a file from all others, under whichever name or link.
-        self.inputs = {(status.st_dev, status.st_ino) for status in _inputs([*self.images, *others])}
+        self.inputs = {_identity(path, standard=0) for path in (*self.images, *others)} - {None}
 
-    def _refuse_input(self, name: str, file: str | int) -> None:
-        status = _regular_file(file)
-        if status and (status.st_dev, status.st_ino) in self.inputs:
-            raise FileError(f"{name}: this is an input, and inputs are never replaced. Choose another output.")
+    def _refuse_input(self, name: str, path: str) -> None:
+        if _identity(path, standard=1) in self.inputs:
+            raise FileError("this is an input, and inputs are never replaced. Choose another output.", name)
 
     def named(self, name: str) -> Destination:
         """Check a file that the user named. It replaces an existing one, whose permissions it keeps."""
         if name == STANDARD:
-            self._refuse_input("standard output", 1)
+            self._refuse_input("standard output", STANDARD)
             return Destination(STANDARD, STANDARD)
         destination = Destination.of(name)
         self._refuse_input(name, destination.path)

@@ -6,14 +6,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, NamedTuple
 
-from imgconv.cli.inputs import STANDARD
-from imgconv.cli.messages import Reporter
+from imgconv.cli.output import planner
 from imgconv.cli.output.guard import Guard
-from imgconv.core.errors import FileError, ImgconvError, located
+from imgconv.cli.output.planner import Place, Plan
+from imgconv.cli.reporter import Reporter
+from imgconv.cli.standard import STANDARD
+from imgconv.core.errors import FileError, ImgconvError, Note
 from imgconv.core.kernel import Bank
+from imgconv.core.layout import Layout
 from imgconv.export import atomic, fitting
 from imgconv.export.atomic import Destination
-from imgconv.export.fitting import Export, Saving
+from imgconv.export.choice import Saving
+from imgconv.export.fitting import Export
 from imgconv.formats import kernel_files, registry, tone
 from imgconv.formats.registry import Format
 from imgconv.image import Image
@@ -23,13 +27,31 @@ _HEAVY_CLIPPING = 0.25
 
 
 class Written(NamedTuple):
-    summary: str
-    notes: list[str]
+    names: Sequence[str]
+    format: Format
+    source: Layout
+    layout: Layout
+    clipped: float  # the share of the values
+    notes: list[Note]
+
+    @property
+    def where(self) -> str:
+        if self.names[0] == STANDARD:
+            return f"{self.format.label} to standard output"
+        return self.names[0] if len(self.names) == 1 else f"{self.names[0]} to {self.names[-1]}"
+
+    @property
+    def summary(self) -> str:
+        sizes = f"wrote {self.where}: {self.source.size} -> {self.layout.size}"
+        if self.format.has("numbers"):
+            return sizes
+        share = "nothing" if not self.clipped else "under 0.1%" if self.clipped < 0.001 else f"{self.clipped:.1%}"
+        return f"{sizes}, {self.layout.depth} {self.layout.describe()}, {share} clipped"
 
     def tell(self, reporter: Reporter) -> None:
         reporter.info(self.summary)
         for note in self.notes:
-            reporter.note(note)
+            reporter.note(note.for_shell())
 
 
 @contextmanager
@@ -45,67 +67,50 @@ def opened(target: Destination, text: bool = False) -> Iterator[IO[bytes]]:
         out.flush()
 
 
-def make_folder(targets: Sequence[Destination | None]) -> None:
-    first = next(target for target in targets if target)
-    with atomic.writing(os.path.dirname(first.name)):
-        os.makedirs(os.path.dirname(first.path), exist_ok=True)
+def _clipping_note(image: Image, share: float) -> Note:
+    kernels = [kernel for step in image.frames[0].steps for kernel in step.kernels if not kernel.has_offset]
+    sums = [kernel.total / kernel.divisor for kernel in kernels]
+    if any(total and abs(total - 1) > 1e-6 for total in sums):
+        advice = "The kernel does not sum to 1: add --normalize, or --range stretch."
+    elif 0 in sums:  # an edge detector is meant to sum to 0, and gives as many negative values as positive ones
+        advice = "Negative values are black; to see them, use --range signed or --range abs."
+    else:
+        advice = "To keep them, use --range stretch."
+    return Note("much was clipped.", advice, exactly=f"{share:.0%} of the values were clipped.")
 
 
-def format_of(target: str, image: Image, saving: Saving) -> Format:
-    """Choose the format for what `-o` names. Pipes and devices without a suffix are like standard output."""
-    streams = target == STANDARD or (
-        not registry.suffix_of(target) and os.path.exists(target) and not os.path.isfile(target)
-    )
-    if streams and not saving.format:
-        return fitting.stream_format(image, saving)
-    with located(target if target != STANDARD and not saving.format else ""):
-        return fitting.format_for(target, image, saving)
-
-
-def _clipping_note(image: Image, share: float) -> str:
-    kernels = [kernel for step in image.frames[0].steps for kernel in step.kernels]
-    unbalanced = any(abs(kernel.total / kernel.divisor - 1) > 1e-6 and not kernel.has_offset for kernel in kernels)
-    advice = "The kernel does not sum to 1: add --normalize, or" if unbalanced else "To keep them, use"
-    return f"{share:.0%} of the values were clipped. {advice} --range stretch."
-
-
-def write(
-    image: Image,
-    targets: Sequence[Destination | None],
-    format: Format,
-    saving: Saving,
-    split: bool = False,
-    exact: bool = True,
-) -> Written:
-    """Write an image, or with `split` each of its maps. A target of None is skipped.
-
-    Unless `exact`, the share of clipped values is estimated.
-    """
-    tally, source = Tally(exact), image.frames[0].source
-    shared = Image(tone.reusable(image.frames), image.metadata) if len(targets) > 1 else image
-    parts = [part for _, part in fitting.split(shared)] if split else [image]
-    exports = [(target, Export(part, format, saving, tally)) for target, part in zip(targets, parts) if target]
-    for target, each in exports:
-        with opened(target, text=registry.is_text(format)) as out:
-            each.write(out)
-    first, last, done = exports[0][0].name, exports[-1][0].name, exports[0][1]
-    names = (
-        f"{format.label} to standard output" if first == STANDARD else first if first == last else f"{first} to {last}"
-    )
-    summary = f"wrote {names}: {source.size} -> {done.written.size}"
-    if not format.has("numbers"):
-        share = "nothing" if not tally.share else "under 0.1%" if tally.share < 0.001 else f"{tally.share:.1%}"
-        summary += f", {done.written.depth} {done.written.describe()}, {share} clipped"
-    return Written(summary, done.notes + [_clipping_note(image, tally.share)] * (tally.share >= _HEAVY_CLIPPING))
+def write(image: Image, plan: Plan, saving: Saving, exact: bool = True) -> Written:
+    """Write an image or, to several targets, each of its maps. Unless `exact`, the clipped share is estimated."""
+    assert plan.format
+    tally, parts = Tally(exact), [image]
+    if len(plan.targets) > 1:
+        parts = [part for _, part in fitting.split(Image(tone.reusable(image.frames), image.metadata))]
+    exports = [
+        (target, Export(part, plan.format, saving, tally)) for target, part in zip(plan.targets, parts) if target
+    ]
+    first_target, first = exports[0]
+    if plan.place == Place.FOLDER:
+        with atomic.writing(os.path.dirname(first_target.name)):
+            os.makedirs(os.path.dirname(first_target.path), exist_ok=True)
+    for target, export in exports:
+        with opened(target, text=registry.is_text(plan.format)) as out:
+            export.write(out)
+    notes = list(first.notes)
+    if tally.share >= _HEAVY_CLIPPING:
+        notes.append(_clipping_note(image, tally.share))
+    names = [target.name for target, _ in exports]
+    return Written(names, plan.format, image.frames[0].source, first.written, tally.share, notes)
 
 
 def write_named(image: Image, target: str, saving: Saving, guard: Guard) -> Written:
     """Write to what the user named, unless it is an input."""
-    return write(image, [guard.named(target)], format_of(target, image, saving), saving)
+    destination = guard.named(target)
+    return write(image, Plan(Place.NAMED, planner.format_of(target, image, saving), (destination,)), saving)
 
 
 def write_kernels(bank: Bank, target: str, guard: Guard, remark: str = "") -> None:
     """Write a kernel file, in the format that the target's suffix names."""
-    content = kernel_files.to_bytes(bank, registry.suffix_of(target), remark)
-    with opened(guard.named(target), text=registry.suffix_of(target) != "npy") as out:
+    destination, suffix = guard.named(target), planner.suffix_of(target)
+    content = kernel_files.to_bytes(bank, suffix, remark)
+    with opened(destination, text=suffix != "npy") as out:
         out.write(content)

@@ -10,7 +10,7 @@ from imgconv.compute.threads import thread_count
 from imgconv.core.errors import ImgconvError
 from imgconv.core.layout import UINT8, UINT16, Array, Layout
 from imgconv.formats.metadata import exif
-from imgconv.formats.pictures import pillow
+from imgconv.formats.pictures import pillow, pillow_images
 from imgconv.formats.pictures.boxes import boxes
 from imgconv.formats.pictures.depth import holding, rescaled, unassociated, with_channels, without_lone_channel
 from imgconv.formats.registry import Encoding, Format, Request
@@ -68,7 +68,7 @@ def _read_avif(source: Source, found: list[tuple[bytes, memoryview]], request: R
 
         frames = [Frame.lazy(layout, partial(decode, index), frame.delay) for index, frame in enumerate(frames)]
     # Pillow reports the container's rotation as the EXIF orientation, and XMP has no say.
-    return exif.upright(frames, pillow.metadata_of(picture), turned=picture.getexif().get(0x112, 1))
+    return exif.upright(frames, pillow_images.metadata_of(picture), turned=picture.getexif().get(0x112, 1))
 
 
 def is_plain(image: Image, encoding: Encoding) -> bool:
@@ -83,7 +83,7 @@ def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> N
     import imagecodecs
 
     if len(image.frames) > 1:
-        raise ImgconvError("animated AVIF is written at 8 bits and with loss. Use --depth 8 --quality 92, or png.")
+        raise ImgconvError("animated AVIF is written at 8 bits and with loss. Use <--depth 8> <--quality 92>, or png.")
     pixels, deep = image.frames[0].pixels(), image.layout.dtype == UINT16
     primaries, curve = image.metadata.cicp or (None, None)
     encoded = imagecodecs.avif_encode(

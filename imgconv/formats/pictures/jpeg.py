@@ -135,9 +135,9 @@ def read(source: Source, request: Request) -> Image:
                 # This decoder stops at any warning; Pillow reads past the harmless ones, and still notices a cut.
                 if not any(words in str(error) for words in _HARMLESS):
                     raise
-        from imgconv.formats.pictures import pillow
+        from imgconv.formats.pictures import pillow, pillow_images
 
-        return pillow.pixels_of(pillow.open_picture(source), layout)
+        return pillow_images.pixels_of(pillow.open_picture(source), layout)
 
     return exif.upright([Frame.lazy(layout, decode)], metadata)
 

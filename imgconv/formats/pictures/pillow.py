@@ -1,4 +1,4 @@
-"""The formats that Pillow reads right, and the bridge between its images and ours."""
+"""The formats that Pillow reads right."""
 
 import re
 import struct
@@ -9,17 +9,16 @@ import numpy as np
 from PIL import Image as Pillow
 
 from imgconv.core.errors import FileError
-from imgconv.core.layout import UINT8, Array, Layout
+from imgconv.core.layout import Array
 from imgconv.formats.metadata import exif
-from imgconv.formats.pictures.depth import with_channels, without_lone_channel
-from imgconv.formats.registry import BY_NAME, Encoding, Format, Request
+from imgconv.formats.pictures.pillow_images import info_of, layout_of, metadata_of, pixels_of, to_pillow
+from imgconv.formats.registry import Encoding, Format, Request
 from imgconv.formats.source import Source
-from imgconv.image import Frame, Image, Metadata
+from imgconv.image import Frame, Image
 
 # Pillow hands these to other programs, or only recognises them.
 _NOT_PICTURES = {"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"}
 _ANIMATED = {"AVIF", "DCX", "FLI", "GIF", "WEBP"}  # in the others, further frames are layers or other views
-_DEEP_MODES = {"I": "int32", "F": "float32", "I;16": "uint16", "I;16L": "uint16", "I;16B": "uint16", "I;16N": "uint16"}
 
 
 def open_picture(source: Source) -> Any:
@@ -35,46 +34,6 @@ def open_picture(source: Source) -> Any:
             except (SyntaxError, IndexError, TypeError, struct.error):
                 continue
     raise FileError("it is no picture that imgconv knows, or is cut short; nor is it a .npy array or UTF-8 text.")
-
-
-def layout_of(picture: Any, animated: bool = False) -> Layout:
-    shape = (picture.height, picture.width)
-    if picture.mode in _DEEP_MODES:
-        return Layout.of((*shape, 1), _DEEP_MODES[picture.mode])
-    if picture.mode == "CMYK":
-        return Layout.of((*shape, 4), UINT8, "cmyk")
-    # A GIF's later frames may bring colours of their own.
-    gray = picture.mode in ("1", "L", "LA", "La") and not (animated and picture.format == "GIF")
-    alpha = picture.has_transparency_data
-    return Layout.of((*shape, (1 if gray else 3) + alpha), UINT8, alpha=alpha)
-
-
-def _mode(layout: Layout) -> str:
-    colours = {"gray": "L", "rgb": "RGB", "cmyk": "CMYK"}[layout.model]
-    return f"{colours}A" if layout.alpha else colours
-
-
-def pixels_of(picture: Any, layout: Layout) -> Array:
-    picture.load()
-    if picture.size != (layout.width, layout.height):
-        raise ValueError("its frames differ in size")
-    if layout.dtype == UINT8 and picture.mode != _mode(layout):
-        picture = picture.convert(_mode(layout))
-    return with_channels(np.asarray(picture))
-
-
-def metadata_of(picture: Any) -> Metadata:
-    info = picture.info
-    xmp, dpi, loop = info.get("xmp"), info.get("dpi"), info.get("loop")
-    name = (picture.format or "").lower()
-    return Metadata(
-        name if name in BY_NAME else "picture",
-        icc=info.get("icc_profile") or None,
-        exif=info.get("exif"),
-        xmp=xmp.encode() if isinstance(xmp, str) else xmp,
-        dpi=(float(dpi[0]), float(dpi[1])) if dpi and min(dpi) > 0 else None,
-        loop=loop if name == "gif" else None if loop == 1 else loop or 0,
-    )
 
 
 def frames_of(picture: Any, request: Request) -> list[Frame]:
@@ -131,21 +90,6 @@ def read(source: Source, request: Request) -> Image:
     if picture.format == "WEBP":
         metadata = metadata._replace(lossless=not re.search(rb"VP8 .{7}\x9d\x01\x2a", source.data, re.DOTALL))
     return exif.upright(frames_of(picture, request), metadata)
-
-
-def to_pillow(frame: Frame) -> Any:
-    """Make a Pillow image of a frame whose type and channels Pillow has a mode for."""
-    pixels, layout = frame.pixels(), frame.layout
-    if layout.dtype == UINT8:
-        return Pillow.frombytes(_mode(layout), (layout.width, layout.height), pixels.data)
-    return Pillow.fromarray(without_lone_channel(pixels))
-
-
-def info_of(metadata: Metadata) -> dict[str, Any]:
-    """Spell metadata as Pillow's `info` and `save` do."""
-    prefixed = metadata.exif and b"Exif\0\0" + metadata.exif
-    info = {"icc_profile": metadata.icc, "exif": prefixed, "xmp": metadata.xmp, "dpi": metadata.dpi}
-    return {name: value for name, value in info.items() if value}
 
 
 def _paletted(picture: Any) -> Any:

@@ -36,7 +36,7 @@ def parse(lines: list[Line]) -> tuple[Array, float]:
     start, end = opening(lines[0][1]), max(text.rfind("]"), text.rfind("}")) + 1
     assert start
     if end <= start.end():
-        raise ImgconvError(f"line {first}: a bracket opens here and never closes.")
+        raise ImgconvError("a bracket opens here and never closes.", f"line {first}")
     after = re.fullmatch(_CLOSING, " ".join(text[end:].split())[:400])
     with located(f"line {previous}"):
         if not after:
@@ -59,19 +59,19 @@ def nested(text: str, line: int) -> Array:
                 cells.numbers(
                     [(line + part[: -len(part.lstrip(" \t\r\n,;"))].count("\n"), part.replace(",", " ").split())]
                 )
-                raise ImgconvError(f"line {line}: {quoted(part.strip())} stands outside the brackets of a row.")
+                raise ImgconvError(f"{quoted(part.strip())} stands outside the brackets of a row.", f"line {line}")
             line += part.count("\n")
         elif part in "[{":
             open_lists.append([])
             if len(open_lists) > 5:
-                raise ImgconvError(f"line {line}: brackets nest more than four deep. An image has four axes at most.")
+                raise ImgconvError("brackets nest more than four deep. An image has four axes at most.", f"line {line}")
         elif len(open_lists) == 1:
-            raise ImgconvError(f"line {line}: a bracket closes that was never opened.")
+            raise ImgconvError("a bracket closes that was never opened.", f"line {line}")
         else:
             inner = open_lists.pop()
             open_lists[-1].append(() if inner == [None] else _shape(inner, line))
     if len(open_lists) > 1 or not leaves:
-        raise ImgconvError(f"line {line}: a bracket is never closed.")
+        raise ImgconvError("a bracket is never closed.", f"line {line}")
     shape = open_lists[0][0] if len(open_lists[0]) == 1 else _shape(open_lists[0], line)
     if not shape:
         return _single(*leaves[0])
@@ -84,7 +84,7 @@ def nested(text: str, line: int) -> Array:
 
 def _shape(inner: list[tuple[int, ...]], line: int) -> tuple[int, ...]:
     if len(set(inner)) != 1:
-        raise ImgconvError(f"line {line}: the lists that end here are not all of one size.")
+        raise ImgconvError("the lists that end here are not all of one size.", f"line {line}")
     return (len(inner), *inner[0])
 
 
@@ -100,7 +100,7 @@ def _single(first: int, body: str) -> Array:
         shortest = _PRINT_WIDTH - cell - len("tensor([") * listed
         wrapped = all(shortest <= len(line) <= _PRINT_WIDTH + 5 for _, line in lines[:-1])
         if wrapped and len(counts) == 1 and not listed:
-            raise ImgconvError(f"line {first}: these lines could be rows, or one wrapped row. End each row with ';'.")
+            raise ImgconvError("these lines could be rows, or one wrapped row. End each row with ';'.", f"line {first}")
         if wrapped or (listed and counts == {1}):
             return np.atleast_2d(cells.run(lines))
     rows = ((number, cells.split_loosely(row)) for number, line in lines for row in line.split(";"))

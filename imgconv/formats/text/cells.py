@@ -29,11 +29,11 @@ def split_loosely(line: str) -> list[str]:
 def _bad_cell(number: int, column: int, cell: str) -> ImgconvError:
     place = f"line {number}, column {column}"
     if not cell:
-        return ImgconvError(f"{place}: the cell is empty. Write 0 if that is what it means.")
+        return ImgconvError("the cell is empty. Write 0 if that is what it means.", place)
     if cell in ("...", "…"):
-        return ImgconvError(f"{place}: '...' stands for numbers that were left out. Save the whole array.")
+        return ImgconvError("'...' stands for numbers that were left out. Save the whole array.", place)
     hint = "Save the file as UTF-8." if "\ufffd" in cell else "Write one like 2, -0.5 or 1/9; start a remark with #."
-    return ImgconvError(f"{place}: {quoted(cell)} is not a number. {hint}")
+    return ImgconvError(f"{quoted(cell)} is not a number. {hint}", place)
 
 
 def numbers(rows: list[Row]) -> Array:
@@ -95,7 +95,7 @@ def _mismatch(first: tuple[int, list[int]], other: tuple[int, list[int]], row: i
         return _bad_cell(number, column + 1, "")
     here, there = (f"row {row}", "row 1") if row else (f"line {other[0]}", f"line {first[0]}")
     return ImgconvError(
-        f"{here}: {counted(len(other[1]), 'number')}, but {there} has {len(first[1])}. Fill the gap with 0."
+        f"{counted(len(other[1]), 'number')}, but {there} has {len(first[1])}. Fill the gap with 0.", here
     )
 
 
@@ -120,7 +120,7 @@ def _refuse_decimal_commas(number: int, row: str) -> None:
     if paired or (len(words) == 1 and re.fullmatch(r"-0,\d+|[-+]?\d+,0\d+", words[0])):
         decimals, cells = (quoted(row.strip().replace(",", mark)) for mark in ". ")
         raise ImgconvError(
-            f"line {number}: its commas could be decimal marks or separators. Write {decimals} or {cells}."
+            f"its commas could be decimal marks or separators. Write {decimals} or {cells}.", f"line {number}"
         )
 
 
@@ -135,7 +135,7 @@ def _delimited(lines: list[Line], delimiter: str) -> Iterator[Row]:
                 else line.split(delimiter)
             )
         except csv.Error as error:
-            raise ImgconvError(f"line {number}: {error}.") from None
+            raise ImgconvError(f"{error}.", f"line {number}") from None
         yield number, [cell.strip() for cell in row]
 
 
@@ -162,8 +162,9 @@ def _with_decimal_commas(make_rows: Callable[[], Iterator[Row]], certain: bool) 
 
 def _ambiguous(number: int, cell: str, mark: str) -> ImgconvError:
     return ImgconvError(
-        f"line {number}: the {mark!r} in {quoted(cell)} could mark thousands or decimals. "
-        "Save the numbers without thousands marks, and with one kind of decimal mark."
+        f"the {mark!r} in {quoted(cell)} could mark thousands or decimals. "
+        "Save the numbers without thousands marks, and with one kind of decimal mark.",
+        f"line {number}",
     )
 
 
@@ -184,8 +185,9 @@ def _one_line(line: Line) -> Array:
         text = line[1].strip()
         row, rows = text.replace(",", ".").replace(";", " "), f"[{text.replace(',', ' ').replace(';', '; ')}]"
         raise ImgconvError(
-            f"line {line[0]}: {quoted(text)} could be one row with decimal commas, or several rows. "
-            f"Write {quoted(row)} or {quoted(rows)}."
+            f"{quoted(text)} could be one row with decimal commas, or several rows. "
+            f"Write {quoted(row)} or {quoted(rows)}.",
+            f"line {line[0]}",
         )
     return as_cells
 

@@ -67,9 +67,10 @@ def _under_an_empty_cell(header: Line, rows: list[Line], delimiter: str, column:
     if numbered or only_labels_quoted or _are_words(names) or _are_words(labels):
         return blanked
     raise ImgconvError(
-        f"line {header[0]}, column {column + 1}: the cell is empty, so this line is either a header over labelled "
+        "the cell is empty, so this line is either a header over labelled "
         "rows or a row that lacks a number. Save the table without header and labels (in pandas, header=False, "
-        "index=False), or fill the cell."
+        "index=False), or fill the cell.",
+        f"line {header[0]}, column {column + 1}",
     )
 
 

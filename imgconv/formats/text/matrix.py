@@ -22,7 +22,7 @@ def read(source: Source, request: Request) -> Image:
     grouped: dict[int, list[Array]] = {}
     for block in blocks:
         if block.values.shape != blocks[0].values.shape:
-            raise ImgconvError(f"line {block.line}: this block has another size than the first. Channels must match.")
+            raise ImgconvError("this block has another size than the first. Channels must match.", f"line {block.line}")
         offset = block.offset.fraction if isinstance(block.offset, Share) else block.offset
         scaled = block.values if (block.divisor, offset) == (1, 0) else block.values / block.divisor + offset
         grouped.setdefault(block.frame, []).append(scaled)

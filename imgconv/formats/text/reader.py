@@ -5,8 +5,10 @@
 
 import math
 import re
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from imgconv.core import parsers
 from imgconv.core.errors import ImgconvError, located, quoted
 from imgconv.core.layout import Array
 from imgconv.core.limits import MAX_TEXT_BYTES
@@ -16,7 +18,6 @@ from imgconv.formats.registry import UTF_16
 from imgconv.formats.source import Source
 from imgconv.formats.text import brackets, cells, labels
 from imgconv.formats.text.cells import Line
-from imgconv.language.options import CONVOLVE, validate
 
 # A spreadsheet writes #N/A, #DIV/0! or ### for a bad cell; that is no comment.
 _COMMENT = r"(?<![,;\t\"])#(?!N/?[AV]\b|[A-Z/0]+[!?])|(?<=[,;\t])# |(?:^|\s)//|^\s*%"
@@ -27,6 +28,15 @@ _SETTING = (
 )
 _SIZE = r"\s*(\d{1,9})(?:\s*[xX*]\s*(\d{1,9}))?(?:\+(\d{1,9})\+(\d{1,9}))?\s*:(?=\s*($|[-+.\d]))"
 _YES_OR_NO = {"yes": True, "true": True, "on": True, "1": True, "no": False, "false": False, "off": False, "0": False}
+_PARSERS: dict[str, Callable[[Any], Any]] = {
+    "divisor": parse_divisor,
+    "offset": parsers.parse_offset,
+    "anchor": parsers.parse_position,
+    "border": parsers.parse_border,
+    "channels": parsers.parse_channels,
+    "combine": parsers.parse_combine,
+    "linear": lambda word: _YES_OR_NO[word.lower()],
+}
 _MISSING = {"na", "n/a", "null", "none", "?", "-"}
 
 
@@ -129,12 +139,10 @@ def _is_setting(found: re.Match[str]) -> bool:
 
 
 def _valid(name: str, value: Any) -> Any:
-    if name == "linear":
-        return _YES_OR_NO[value.lower()]
     try:
-        return validate(CONVOLVE, {name: value})[name]
+        return _PARSERS[name](value)
     except ImgconvError as error:
-        raise ImgconvError(str(error).removeprefix("--")) from None
+        raise ImgconvError(f"{name}: {error.problem}") from None
 
 
 def _from_json(text: str) -> Block:
@@ -143,8 +151,10 @@ def _from_json(text: str) -> Block:
     try:
         record = {key.lower(): value for key, value in json.loads(text).items()}
     except (ValueError, RecursionError) as error:
-        place = f"line {error.lineno}, column {error.colno}: " if isinstance(error, json.JSONDecodeError) else ""
-        raise ImgconvError(f"{place}this is not valid JSON ({getattr(error, 'msg', 'it is too large')}).") from None
+        if isinstance(error, json.JSONDecodeError):
+            place = f"line {error.lineno}, column {error.colno}"
+            raise ImgconvError(f"this is not valid JSON ({error.msg}).", place) from None
+        raise ImgconvError("this is not valid JSON (it is too large).") from None
     key = next((key for key in ("weights", "kernel", "matrix") if isinstance(record.get(key), list)), None)
     if key is None:
         raise ImgconvError('this JSON has no list under "weights". Write {"weights": [[1, 2], [3, 4]]}.')
@@ -216,7 +226,7 @@ def _sized(lines: list[Line], extra: dict[str, Any], inline: bool, vips: bool) -
         lines[0] = (first, head[found.end() :])
         run = cells.run(lines)
         if run.size != width * height or not run.size:
-            raise ImgconvError(f"line {first}: {width}x{height} needs {width * height} numbers, not {run.size}.")
+            raise ImgconvError(f"{width}x{height} needs {width * height} numbers, not {run.size}.", f"line {first}")
         if found[3]:
             extra["anchor"] = (int(found[3]), int(found[4]))
         return run.reshape(height, width)
@@ -224,7 +234,7 @@ def _sized(lines: list[Line], extra: dict[str, Any], inline: bool, vips: bool) -
     if not inline and 2 <= len(header) <= 4 and None not in header and len(lines) > 1:
         fits = header[:2] == [len(_tokens(lines[1][1])), len(lines) - 1]
         if vips and not fits and len(header) != len(_tokens(lines[1][1])):
-            raise ImgconvError(f"line {first}: the size {quoted(head.strip())} does not match the rows under it.")
+            raise ImgconvError(f"the size {quoted(head.strip())} does not match the rows under it.", f"line {first}")
         if fits and (vips or len(header) != header[0]) and not re.search("[,;]", head):
             with located(f"line {first}"):
                 extra |= {name: _valid(name, value) for name, value in zip(("divisor", "offset"), header[2:])}

@@ -14,7 +14,7 @@ import pytest
 from harness import COMMAND, SAMPLES, by_pillow
 from PIL import Image
 
-from imgconv.cli.batch.jobs import Budget
+from imgconv.cli.batch.memory import Budget
 
 
 def make(*names):

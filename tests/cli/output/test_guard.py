@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -99,7 +100,10 @@ def test_a_file_that_appears_in_mid_run_is_left_alone(here):
     make("a.png")
     os.mkfifo("slow.png")
     process = subprocess.Popen([*COMMAND, "pool", "a.png", "slow.png"], stderr=subprocess.PIPE, text=True)
-    with open("slow.png", "wb") as pipe:  # this opens when the batch, planned and checked, starts to read
+    while not os.path.exists("a-pool.png"):  # by then the whole batch is planned and checked
+        assert process.poll() is None
+        time.sleep(0.01)
+    with open("slow.png", "wb") as pipe:
         Path("slow-pool.png").write_text("precious")
         pipe.write(Path("a.png").read_bytes())
     assert "slow-pool.png: it appeared" in process.communicate()[1]

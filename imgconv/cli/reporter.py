@@ -2,9 +2,10 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import IO, TYPE_CHECKING, Any
 
+from imgconv.core.choices import When
 from imgconv.core.words import printable
 
 if TYPE_CHECKING:
@@ -12,8 +13,6 @@ if TYPE_CHECKING:
     from rich.text import Text
 
     from imgconv.views.terminal.result import Screen
-
-on_signal: list[Callable[[], None]] = []  # what puts the terminal back in order
 
 
 def is_terminal(stream: IO[Any] | None) -> bool:
@@ -28,7 +27,7 @@ def say(message: str) -> None:
 class Reporter:
     """How much to say, and in what colours."""
 
-    def __init__(self, quiet: bool = False, color: str = "auto") -> None:
+    def __init__(self, quiet: bool = False, color: When = "auto") -> None:
         self.quiet, self.color = quiet, color
 
     def note(self, message: str) -> None:

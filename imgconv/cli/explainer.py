@@ -8,55 +8,42 @@ import time
 from typing import Any
 
 from imgconv.analysis import explanation
-from imgconv.cli import messages
-from imgconv.cli.inputs import STANDARD, Reading, label
-from imgconv.cli.output import writing
+from imgconv.cli import process
+from imgconv.cli.inputs import Input
+from imgconv.cli.output import planner, writing
 from imgconv.cli.output.guard import Guard
+from imgconv.cli.reporter import Reporter, is_terminal
+from imgconv.cli.standard import STANDARD
 from imgconv.core.errors import ImgconvError
 from imgconv.core.layout import UINT8, Layout
 from imgconv.core.window import Box
-from imgconv.export.fitting import Saving
-from imgconv.formats import registry
+from imgconv.export.choice import Saving
+from imgconv.formats.reading import Reading
 from imgconv.image import Image
 from imgconv.language.grammar import Chain
-from imgconv.steps.channels import Gray
 
 
 class Explainer:
     """A chain with its input: an image, or only a size."""
 
     def __init__(
-        self,
-        chain: Chain,
-        path: str | None,
-        size: tuple[int, ...] | None,
-        reading: Reading,
-        reporter: messages.Reporter,
+        self, chain: Chain, path: str, size: tuple[int, ...] | None, reading: Reading, reporter: Reporter
     ) -> None:
-        self.steps, self.path, self.reporter = (Gray(),) * reading.gray + chain.steps, path or STANDARD, reporter
-        self.guard = Guard([self.path], chain.files)
+        self.item, self.steps = Input(path, reading, chain.steps), reading.steps(chain.steps)
+        self.guard, self.reporter = Guard([path], chain.files), reporter
         self.image: Image | None = None
-        if size and path:
+        if size and path != STANDARD:
             raise ImgconvError("--input-size stands in for an image. Give one or the other.")
         if size:
-            wanted = self.steps[0].input_channels or 1
-            layout = Layout.of((size[1], size[0], (*size, wanted)[2]), UINT8)
-        elif not path and messages.is_terminal(sys.stdin):
+            width, height, *channels = size
+            layout = Layout.of((height, width, channels[0] if channels else self.steps[0].input_channels or 1), UINT8)
+        elif path == STANDARD and is_terminal(sys.stdin):
             raise ImgconvError("no image was given. Name a file, or give a size such as --input-size 224x224x3.")
         else:
-            self.image = reading.stored(self.path)
-            reading.through(self.path, self.image, chain.steps)
-            layout = self.image.layout
+            self.image, layout = self.item.source, self.item.result.frames[0].source
         self.layers = explanation.layers(layout, self.steps)
 
-    def show(
-        self,
-        at: tuple[int, int] | None = None,
-        channel: int | None = None,
-        play: bool = False,
-        output: str | None = None,
-        json: bool = False,
-    ) -> None:
+    def show(self, at: tuple[int, int] | None, channel: int | None, play: bool, output: str | None, json: bool) -> None:
         if self.image is None and (play or output is not None):
             raise ImgconvError("--play and -o show values, so they need an image. Name one in place of --input-size.")
         channels = self.layers[-1].after.channels
@@ -114,12 +101,12 @@ class Explainer:
     def _write(self, target: str) -> None:
         assert self.image
         destination = self.guard.named(target)
-        suffix = registry.suffix_of(target)
+        suffix = planner.suffix_of(target)
         if suffix in ("html", "htm"):
             from imgconv.views.explorer import page
 
             page.check_size(self.layers)
-            pieces = page.page(os.path.basename(label(self.path)), self._probes(compute=True), self.image.metadata.icc)
+            pieces = page.page(os.path.basename(self.item.label), self._probes(compute=True), self.image.metadata.icc)
             with writing.opened(destination) as out:
                 out.writelines(pieces)
         elif suffix in ("gif", "png", "apng", "webp"):
@@ -141,12 +128,12 @@ class Explainer:
         from imgconv.views import walk
 
         walk.check_size(self.layers)
-        if not messages.is_terminal(sys.stdout):
+        if not is_terminal(sys.stdout):
             raise ImgconvError("--play needs a terminal. To record the animation, write -o walk.gif.")
         scenes, screen = walk.scenes(self._probes(compute=True)), self.reporter.screen()
         walk.check_screen(scenes, screen)
         with Live(console=self.reporter.console(), auto_refresh=False) as live:
-            messages.on_signal.append(live.stop)
+            process.on_signal.append(live.stop)
             for scene in scenes:
                 live.update(Text("\n").join(walk.on_screen(scene, screen)), refresh=True)
                 time.sleep(scene.seconds if scene is not scenes[-1] else 0)

@@ -1,0 +1,41 @@
+"""What each trick in imgconv/cli/process.py gains: python benchmarks/tricks.py [WORD...]"""
+
+import shlex
+import sys
+
+from measure import copies, heading, jpeg, machine, race, row, wanted
+
+NOTHING = "lambda *_: None"
+TRICKS = {
+    "Decoding while Typer loads": ("start_decoding", NOTHING, "large"),
+    "Keeping freed memory": ("keep_freed_memory", NOTHING, "batch"),
+    "One BLAS thread": ("keep_blas_to_one_thread", NOTHING, "small"),
+    "Pausing garbage collection": ("pause_collection", NOTHING, "small"),
+    "Leaving without unloading modules": ("leave", "sys.exit", "small"),
+}
+
+
+def command(job, change=""):
+    program = f"import sys; from imgconv.cli import main, process; {change}main.main()"
+    return f"{sys.executable} -c {shlex.quote(program)} apply sharpen {job}"
+
+
+def main():
+    jobs = {
+        "large": ("a JPEG of 20 MP", f"{jpeg('large.jpg', 5472, 3648)} -o out/a.jpg"),
+        "small": ("a JPEG of 0.6 MP", f"{jpeg('small.jpg', 960, 640)} -o out/a.jpg"),
+        "batch": ("200 JPEGs of 0.6 MP", f"{copies(200)} -d out"),
+    }
+    print(machine())
+    heading("Trick", "Sharpening", "With, ms", "Without, ms")
+    for name, (function, stand_in, job) in TRICKS.items():
+        if wanted(name):
+            title, arguments = jobs[job]
+            times = race(
+                {"with": command(arguments), "without": command(arguments, f"process.{function} = {stand_in}; ")}, 31
+            )
+            row(name, title, *(round(seconds * 1000) for seconds in times.values()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,55 @@
+"""The work on one file of a batch. It is the same on a thread here and on a worker elsewhere."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from imgconv.cli.batch import memory
+from imgconv.cli.inputs import Input
+from imgconv.cli.output import writing
+from imgconv.cli.output.planner import Plan
+from imgconv.compute.threads import Threads, using
+from imgconv.core.errors import FileError, ImgconvError, Note, located
+from imgconv.export.choice import Saving
+from imgconv.image import Frame
+
+
+class Task(NamedTuple):
+    item: Input
+    plan: Plan
+
+
+class Guess(NamedTuple):
+    """The highest of a frame's scores."""
+
+    number: int
+    score: float
+    is_chance: bool  # whether the scores are shares of 1, as after softmax
+
+
+class Outcome(NamedTuple):
+    error: ImgconvError | None = None
+    notes: tuple[Note, ...] = ()
+    guesses: tuple[Guess, ...] = ()
+
+
+def _guess(frame: Frame) -> Guess:
+    scores = frame.pixels().ravel()
+    best = int(np.nan_to_num(scores, nan=-np.inf).argmax())
+    return Guess(best, float(str(scores[best])), frame.layout.kind == "chances")  # through text: float32's few digits
+
+
+def carry_out(task: Task, saving: Saving, threads: int) -> Outcome:
+    item, format = task.item.unopened(), task.plan.format  # a copy, so that the task does not keep the file's bytes
+    try:
+        image = item.result
+        needed = memory.needed(image, format.name if format else "npy")
+        with memory.budget().holding(needed), using(Threads(threads)), located(item.path):
+            if format is None:
+                return Outcome(guesses=tuple(map(_guess, image.frames)))
+            return Outcome(notes=tuple(writing.write(image, task.plan, saving, exact=False).notes))
+    except ImgconvError as error:
+        # Without its traceback, which would keep the file's pixels alive until the batch ends.
+        return Outcome(type(error)(error.problem, *error.places, shell_advice=error.shell_advice))
+    except MemoryError:
+        return Outcome(FileError("there is not enough memory for it.", item.path))

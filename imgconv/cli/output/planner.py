@@ -1,0 +1,188 @@
+"""The one rule for where a result goes, under which name and in which format, for one input or many."""
+
+import os
+import sys
+from enum import Enum, auto
+from typing import NamedTuple
+
+from imgconv.cli.inputs import Input
+from imgconv.cli.output import names
+from imgconv.cli.output.guard import Guard
+from imgconv.cli.reporter import is_terminal
+from imgconv.cli.standard import STANDARD, StandardOutput
+from imgconv.core.errors import ExistsError, ImgconvError, Note, located
+from imgconv.export import choice, fitting
+from imgconv.export.atomic import Destination
+from imgconv.export.choice import Saving
+from imgconv.formats import registry
+from imgconv.formats.registry import Format
+from imgconv.image import Image
+
+TABLE = "table"  # what -f takes besides formats
+
+
+class Placing(NamedTuple):
+    """The options that say where results go."""
+
+    output: str | None = None
+    dir: str | None = None
+    split: bool = False
+    force: bool = False
+    skip_existing: bool = False
+
+    def check(self) -> None:
+        if self.output and self.dir:
+            raise ImgconvError("-o and -d both say where the result goes. Give one of them.")
+        if self.force and self.skip_existing:
+            raise ImgconvError("--force and --skip-existing contradict each other. Give one of them.")
+        if self.output and (os.path.isdir(self.output) or self.output.endswith(os.sep)):
+            raise ImgconvError(f"-o {self.output} is a folder. Use -d for folders.")
+
+
+class Place(Enum):
+    NAMED = auto()  # the file that -o names
+    FOLDER = auto()  # under -d
+    BESIDE = auto()  # beside the input
+    STREAM = auto()  # standard output, as a file's bytes
+    SCREEN = auto()  # a view on the terminal
+    TABLE = auto()  # the table, whatever takes it
+    GUESSES = auto()  # a line in the list of a batch's best scores
+
+
+class Plan(NamedTuple):
+    place: Place
+    format: Format | None = None  # None where nothing is encoded
+    targets: tuple[Destination | None, ...] = ()  # one for each map under --split; None for one that is skipped
+    note: Note | None = None  # why, where the place may come as a surprise
+
+
+def suffix_of(target: str) -> str:
+    """Return a target's suffix. That of standard output is its file's, if that is known and names a format."""
+    if target != STANDARD:
+        return registry.suffix_of(target)
+    suffix = registry.suffix_of(StandardOutput.examine().name or "")
+    return suffix if suffix in registry.BY_SUFFIX or suffix in choice.TEXT_SUFFIXES else ""
+
+
+def format_of(target: str, image: Image, saving: Saving) -> Format:
+    """Choose the format for a target that the user named. Pipes and devices without a suffix are streams."""
+    suffix = suffix_of(target)
+    if not suffix and (target == STANDARD or (os.path.exists(target) and not os.path.isfile(target))):
+        return choice.stream_format(image, saving)
+    with located("" if saving.format else "standard output" if target == STANDARD else target):
+        return choice.file_format(suffix, image, saving)
+
+
+class Planner:
+    """Plans the outputs of one command. `action` says what is being done, for derived names."""
+
+    def __init__(self, placing: Placing, saving: Saving, action: str, guard: Guard, batch: bool) -> None:
+        self.placing, self.saving, self.action, self.guard, self.batch = placing, saving, action, guard, batch
+        self.stdout = StandardOutput.examine()
+
+    def plan(self, item: Input) -> Plan:
+        place, output = self._place(item), self.placing.output
+        if place in (Place.SCREEN, Place.GUESSES):
+            return Plan(place)
+        if place == Place.TABLE:
+            return Plan(place, targets=(self.guard.named(output or STANDARD),))
+        if place == Place.STREAM:
+            return self.stream(item)
+        if output:
+            name, format = output, format_of(output, item.result, self.saving)
+        else:
+            name, format = self._derived(item)
+        paths = self._names(name, item)
+        targets = tuple(self._destination(path, item) for path in paths)
+        note = None
+        if place == Place.BESIDE and self.stdout.redirected and not (self.batch or self.placing.split):
+            what = "is open for appending" if self.stdout.appends else "is not named like a picture"
+            note = Note(f"wrote {paths[0]}, since standard output {what}.", "Use -o - to send it there.")
+        return Plan(place, format, targets, note)
+
+    def _place(self, item: Input) -> Place:
+        """Take the first place that fits. docs/input-output.md has the same list."""
+        placing, named = self.placing, item.path != STANDARD
+        if self.batch and not placing.dir and self._lists_guesses(item):
+            return Place.GUESSES
+        if self.saving.format == TABLE:
+            if self.batch or placing.dir:
+                raise ImgconvError("a table is printed, for one input. Use -f txt or -f csv for files.")
+            return Place.TABLE
+        if placing.output:
+            return Place.STREAM if placing.output == STANDARD else Place.NAMED
+        if placing.dir:
+            return Place.FOLDER
+        if self.batch or (placing.split and named):
+            return Place.BESIDE
+        if self.stdout.redirected:
+            return Place.BESIDE if named and self._stdout_is_a_log() and not self.is_text(item) else Place.STREAM
+        if self.is_text(item):
+            return Place.SCREEN if is_terminal(sys.stdout) else Place.STREAM
+        if named:
+            return Place.BESIDE
+        if is_terminal(sys.stdout):
+            return Place.SCREEN
+        raise ImgconvError("the result has nowhere to go. Name a file with -o, or use -o - for standard output.")
+
+    def _lists_guesses(self, item: Input) -> bool:
+        asks_for_files = self.placing.output or self.placing.split or self.saving.format not in (None, TABLE)
+        return not asks_for_files and item.gives_scores
+
+    def _stdout_is_a_log(self) -> bool:
+        """Say whether standard output is a file that was not meant for a picture, as under `find -exec ... > log`."""
+        if self.stdout.appends:
+            return True
+        return self.stdout.name is not None and suffix_of(STANDARD) in ("", "txt")
+
+    def is_text(self, item: Input) -> bool:
+        """Say whether the result is numbers to read, and not a picture or an array."""
+        if self.saving.format:
+            return registry.is_text(registry.writable(self.saving.format))
+        return registry.is_text(item.format) or item.gives_scores
+
+    def stream(self, item: Input) -> Plan:
+        if self.placing.split:
+            raise ImgconvError("--split writes several files. Name them with -o FILE, or give -d DIR.")
+        target = self.guard.named(STANDARD)
+        return Plan(Place.STREAM, format_of(STANDARD, item.result, self.saving), (target,))
+
+    def _derived(self, item: Input) -> tuple[str, Format]:
+        """Return the input's name, in its new folder and with its new suffix; and the format."""
+        folder, asked = self.placing.dir, self.saving.format
+        relative = names.slug(self.action) if item.path == STANDARD else item.relative
+        stem, suffix = os.path.splitext(os.path.join(folder, relative) if folder else item.path)
+        if asked:
+            return f"{stem}.{asked}", registry.writable(asked)
+        content = item.format
+        if item.gives_scores and not content.has("numbers"):
+            return f"{stem}.txt", registry.BY_NAME["txt"]
+        # A folder mirrors its inputs' names, so there a picture takes the format that its suffix names.
+        named = registry.BY_SUFFIX.get(suffix[1:].lower())
+        if named and named.depths and (named.module == content.module or (folder and not content.has("numbers"))):
+            return stem + suffix, named
+        format = choice.own_format(content.name)
+        keeps_name = folder and format is content and item.path != STANDARD
+        return stem + suffix if keeps_name else f"{stem}.{format.suffix}", format
+
+    def _names(self, name: str, item: Input) -> list[str]:
+        """Tell the outputs from the input, and under --split from each other."""
+        placing = self.placing
+        labels = [label for label, _ in fitting.split(item.result)] if placing.split else []
+        if len(labels) > 1:
+            return names.for_maps(name, labels, "" if placing.output else names.slug(self.action))
+        return [name if placing.output or placing.dir else names.with_word(name, self.action)]
+
+    def _destination(self, name: str, item: Input) -> Destination | None:
+        """Return where to write a file, or None to skip it; raise if it is there and may not be replaced."""
+        placing = self.placing
+        if placing.skip_existing and os.path.isfile(Destination.of(name).path):
+            return None
+        if name == placing.output:
+            return self.guard.named(name)._replace(replace=not placing.skip_existing)
+        destination = self.guard.derived(name, item.path, placing.force)
+        if not placing.force and os.path.isfile(destination.path):
+            elsewhere = "folder with -d" if self.batch else "file with -o"
+            advice = f"Name another {elsewhere}, or add --force to replace it, or --skip-existing."
+            raise ExistsError(f"it exists already. {advice}", name)
+        return destination

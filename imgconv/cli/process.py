@@ -1,0 +1,113 @@
+"""All that the command does to its own process: signals, and tricks for speed. The library does none of it.
+
+Each trick's gain is measured by benchmarks/tricks.py, and stands in docs/performance.md.
+"""
+
+import gc
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import pairwise
+from typing import TYPE_CHECKING, NoReturn
+
+from imgconv.core.errors import ImgconvError
+
+if TYPE_CHECKING:
+    from imgconv.image import Image
+
+_HEAD_START_BYTES = 2**19
+_USUAL_GC_THRESHOLD = 700
+
+on_signal: list[Callable[[], None]] = []  # what puts the terminal back in order
+begun: dict[str, "Image"] = {}  # by path: images whose decoding has started, for the command to take
+
+
+def prepare() -> None:
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) != signal.SIG_IGN:  # as it is under nohup
+            signal.signal(number, die_of)
+    keep_blas_to_one_thread()
+    pause_collection()
+    keep_freed_memory()
+    start_decoding(sys.argv[1:])
+
+
+def die_of(number: int, _frame: object = None) -> NoReturn:
+    """Clean up, then die of the signal itself: only that makes a shell loop stop."""
+    atomic = sys.modules.get("imgconv.export.atomic")  # if it is not loaded, nothing has been written
+    for path in list(getattr(atomic, "unfinished", ())):
+        with suppress(OSError):
+            os.unlink(path)
+    for undo in on_signal:
+        with suppress(Exception):
+            undo()
+    signal.signal(number, signal.SIG_DFL)
+    os.kill(os.getpid(), number)
+    os._exit(128 + number)
+
+
+def keep_blas_to_one_thread() -> None:
+    """We run threads of our own, so BLAS's pool would only take time to start and to hold back."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
+def pause_collection() -> None:
+    """Imports make objects that all stay, so looking for garbage among them is wasted."""
+    gc.set_threshold(200_000)
+
+
+def resume_collection() -> None:
+    """Collect as usual during long work, but never again among the objects that exist by now."""
+    gc.freeze()
+    gc.set_threshold(_USUAL_GC_THRESHOLD)
+
+
+def keep_freed_memory() -> None:
+    """Keep glibc from handing each freed tile back to the system, and faulting its pages in again for the next.
+
+    It stops doing so once it has seen a larger block come and go. This block is never touched.
+    """
+    bytes(30 * 2**20)
+
+
+def start_decoding(arguments: Sequence[str]) -> None:
+    """Decode a large picture on another core while Typer loads, which takes about as long.
+
+    The arguments are not parsed yet, so the input is a guess. A wrong guess costs only the other core's time.
+    """
+    # A long line is a batch; and a limit on pixels or cores must be known before any decoding.
+    if len(arguments) > 30 or any(each.lower().startswith(("--max", "-j", "--jobs")) for each in arguments):
+        return
+    paths = [path for flag, path in pairwise(arguments) if flag not in ("-o", "--output") and _is_large(path)]
+    if len(paths) != 1:
+        return
+
+    from imgconv.compute.arrays import IN_MEMORY_BYTES
+    from imgconv.compute.threads import in_background
+    from imgconv.formats import registry
+    from imgconv.formats.source import Source
+
+    with suppress(ImgconvError):  # the command will meet it again, in its turn
+        image = registry.read(Source.from_path(paths[0]))
+        plain = image.metadata.format in ("jpeg", "png") and len(image.frames) == 1
+        if plain and image.layout.bytes <= IN_MEMORY_BYTES:
+            begun[paths[0]] = image.each(lambda frame: frame._replace(read=in_background(frame.read)))
+
+
+def _is_large(path: str) -> bool:
+    is_picture = path.lower().endswith((".jpg", ".jpeg", ".png"))
+    return is_picture and os.path.isfile(path) and os.path.getsize(path) > _HEAD_START_BYTES
+
+
+def leave(status: int) -> NoReturn:
+    """Exit without unloading modules. Every file is closed by now."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, AttributeError):
+            stream.flush()
+    os._exit(status)
