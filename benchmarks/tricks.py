@@ -9,8 +9,9 @@ NOTHING = "lambda *_: None"
 TRICKS = {
     "Decoding while Typer loads": ("start_decoding", NOTHING, "large"),
     "Keeping freed memory": ("keep_freed_memory", NOTHING, "batch"),
-    "One BLAS thread": ("keep_blas_to_one_thread", NOTHING, "small"),
+    "One BLAS thread": ("keep_blas_to_one_thread", NOTHING, "large"),
     "Pausing garbage collection": ("pause_collection", NOTHING, "small"),
+    "Skipping NumPy's docstrings": ("skip_numpy_docstrings", NOTHING, "small"),
     "Leaving without unloading modules": ("leave", "sys.exit", "small"),
 }
 

@@ -21,6 +21,7 @@ from imgconv.formats.reading import Reading
 from imgconv.formats.source import Source
 from imgconv.image import Frame, Image
 from imgconv.language import grammar, options
+from imgconv.language.chain import convolution
 from imgconv.language.options import validate
 from imgconv.steps.convolve import ApplySettings
 from imgconv.steps.pool import Pool
@@ -204,7 +205,7 @@ def apply(
             pool=pool,
         )
     )
-    reading, steps = _reading(gray, frames, max_pixels), grammar.convolution(kernel, settings).steps
+    reading, steps = _reading(gray, frames, max_pixels), convolution(kernel, settings).steps
     given = _taken(image, reading, alpha=settings.alpha in ("weight", "keep"))
     return _result(given, reading, steps, dtype)
 

@@ -56,3 +56,10 @@ def test_only_steps_know_which_step_they_are():
     for path in MODULES:
         for tested in re.findall(r"isinstance\([^,]+, ([\w |]+)\)", path.read_text()):
             assert not names & set(tested.split(" | ")), path
+
+
+def test_the_manual_lists_the_floors_in_their_order():
+    page = (ROOT / "docs/architecture.md").read_text()
+    assert re.findall(r"(?m)^\| `([a-z]+)(?:/|\.py)` \|", page) == FLOORS[-2::-1]
+    for path in re.findall(r"`((?:\w+/)+\w+\.py)`", page):
+        assert any((top / path).exists() for top in (ROOT, PACKAGE, PACKAGE / "cli")), path

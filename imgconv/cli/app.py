@@ -80,7 +80,8 @@ def invoke(arguments: list[str] | None) -> int:
     if first not in COMMANDS and not first.startswith("-"):
         hint = suggest(first, COMMANDS, "A kernel goes after a command, as in: imgconv apply sharpen photo.jpg.")
         raise ImgconvError(f"there is no command {quoted(words[0])}. {hint} See `imgconv --help`.")
-    app = build((first,) if first in COMMANDS else COMMANDS)  # building the others would only cost time
+    needed = (first,) if first in COMMANDS else COMMANDS  # building the others would only cost time
+    app = build(() if first == "--version" else needed)
     try:
         return int(app(arguments if words else ["--help"], prog_name="imgconv", standalone_mode=False) or 0)
     except typer.TyperException as error:

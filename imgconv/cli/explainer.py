@@ -20,7 +20,7 @@ from imgconv.core.window import Box
 from imgconv.export.choice import Saving
 from imgconv.formats.reading import Reading
 from imgconv.image import Image
-from imgconv.language.grammar import Chain
+from imgconv.language.chain import Chain
 
 
 class Explainer:

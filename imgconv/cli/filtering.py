@@ -13,7 +13,7 @@ from imgconv.compute.threads import Threads, using
 from imgconv.export.choice import Saving
 from imgconv.formats import registry
 from imgconv.formats.reading import Reading
-from imgconv.language.grammar import Chain
+from imgconv.language.chain import Chain
 
 __all__ = ["Job", "Placing", "Reading", "Reporter", "Saving", "Scheduling", "run"]
 

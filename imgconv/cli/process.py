@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import pairwise
+from types import ModuleType
 from typing import TYPE_CHECKING, NoReturn
 
 from imgconv.core.errors import ImgconvError
@@ -35,6 +36,7 @@ def prepare() -> None:
     keep_blas_to_one_thread()
     pause_collection()
     keep_freed_memory()
+    skip_numpy_docstrings()
     start_decoding(sys.argv[1:])
 
 
@@ -74,6 +76,12 @@ def keep_freed_memory() -> None:
     It stops doing so once it has seen a larger block come and go. This block is never touched.
     """
     bytes(30 * 2**20)
+
+
+def skip_numpy_docstrings() -> None:
+    """Stand in for the module that does nothing but attach NumPy's docstrings. If it is renamed, this does nothing."""
+    name = "numpy._core._add_newdocs"
+    sys.modules.setdefault(name, ModuleType(name))
 
 
 def start_decoding(arguments: Sequence[str]) -> None:

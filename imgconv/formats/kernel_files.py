@@ -12,7 +12,7 @@ from imgconv.core.kernel import Bank, Kernel
 from imgconv.core.parsers import Share
 from imgconv.core.words import exact, printable
 from imgconv.formats.source import Source
-from imgconv.formats.text import gimp, reader
+from imgconv.formats.text import reader
 
 
 def _refuse_bare_run(block: reader.Block) -> None:
@@ -44,6 +44,14 @@ def from_text(words: str, name: str = "", inline: bool = False, vips: bool = Fal
     return Bank(tuple(kernels), name, document.combine, trained=document.blocks[0].values.ndim > 2)
 
 
+def _preset(words: str, name: str | None) -> Kernel | None:
+    if "(" not in words:
+        return None
+    from imgconv.formats.text import gimp
+
+    return gimp.read(words, name) if gimp.is_preset(words) else None
+
+
 def from_file(path: str, part: str | None = None, layout: str = "oihw") -> Bank:
     """Read a kernel file; `part` names a preset or a tensor in it."""
     source = Source.from_path(path)
@@ -61,8 +69,8 @@ def from_file(path: str, part: str | None = None, layout: str = "oihw") -> Bank:
             bank = Bank.of(weights, bias, layout, stem)._replace(part=name)
         else:
             words = reader.decoded(source)
-            if "(" in words and gimp.is_preset(words):
-                bank = Bank((gimp.read(words, part).replace(name=part or stem),), stem)
+            if preset := _preset(words, part):
+                bank = Bank((preset.replace(name=part or stem),), stem)
             elif part is not None:
                 raise ImgconvError(f"only GIMP presets and weights have parts. Leave out {quoted('#' + part)}.")
             else:

@@ -8,7 +8,6 @@ from imgconv.core.errors import ImgconvError, located, quoted, suggest
 from imgconv.core.kernel import Bank
 from imgconv.core.words import TYPOGRAPHY, canonical
 from imgconv.formats import kernel_files
-from imgconv.language import families
 
 _SUFFIXES = {
     "",
@@ -69,6 +68,8 @@ def _named(name: str) -> Bank:
 @lru_cache(maxsize=16)
 def _written(spec: str, layout: str) -> Bank:
     """Make a kernel that the argument itself spells out."""
+    from imgconv.language import families
+
     if canonical(spec.partition(":")[0]) in families.FAMILIES:
         kernel = families.make(spec)
         return Bank((kernel,), kernel.name)
@@ -81,6 +82,8 @@ def find(spec: str, layout: str = "oihw", folder: str = "") -> Bank:
     name = canonical(spec)
     if name in built_in():
         return _named(name)
+    from imgconv.language import families
+
     path, part = split_part(spec, folder)
     if spec and os.path.exists(path) and not os.path.isdir(path):
         return kernel_files.from_file(path, part, layout)

@@ -1,14 +1,12 @@
 """The step behind `apply`."""
 
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from imgconv.compute.bounds import Bounds
-from imgconv.compute.convolution import Convolution
 from imgconv.compute.stage import Stage
-from imgconv.compute.sums import Recipe
 from imgconv.core.choices import AlphaMode, BankLayout, Border, Combine, Global, NanMode, PaddingName
 from imgconv.core.errors import ImgconvError, quoted
 from imgconv.core.kernel import Bank, Kernel
@@ -19,6 +17,9 @@ from imgconv.core.window import Axis, Window
 from imgconv.core.words import counted
 from imgconv.steps.step import Step, resized, without_white
 from imgconv.steps.working import CellTrace, Term, plus, weighted_sum
+
+if TYPE_CHECKING:
+    from imgconv.compute.sums import Recipe
 
 
 class ApplySettings(NamedTuple):
@@ -159,8 +160,10 @@ class Convolve(Step):
         has_curve = bool(before.white) and before.model != "cmyk"  # measurements and ink have no sRGB curve to undo
         return bool(self.settings.linear or (self.linear_on_pictures and has_curve))
 
-    def recipe(self, before: Layout) -> Recipe:
+    def recipe(self, before: Layout) -> "Recipe":
         """Work out the plain numbers of this step for an input."""
+        from imgconv.compute.sums import Recipe
+
         kernels, summed = self.bank.kernels, self.bank.sums_channels
         weights = np.zeros((len(kernels), len(kernels[0].weights) if summed else 1, self.size[1], self.size[0]))
         for padded, kernel, (x, y) in zip(weights, kernels, self.anchors):
@@ -184,6 +187,8 @@ class Convolve(Step):
         )
 
     def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
+        from imgconv.compute.convolution import Convolution  # a chain without this step need not load it
+
         return Convolution(self.recipe(before), before, bounds, floats, self.layout(before).channels)
 
     @property

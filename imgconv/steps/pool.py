@@ -3,7 +3,6 @@
 import numpy as np
 
 from imgconv.compute.bounds import Bounds
-from imgconv.compute.pooling import Pooling
 from imgconv.compute.stage import Stage
 from imgconv.core.choices import Global, NanMode, Partial, PoolMode
 from imgconv.core.errors import ImgconvError
@@ -69,6 +68,8 @@ class Pool(Step):
         return after._replace(gain=before.gain * area, white=before.white and before.white * area)
 
     def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
+        from imgconv.compute.pooling import Pooling  # a chain without this step need not load it
+
         return Pooling(self.window(before), self.mode, self.nan == "ignore", before, bounds, floats)
 
     @property

@@ -64,7 +64,7 @@ def colour_of(value: float, scale: tuple[float, float]) -> Colour:
     if low < 0:
         stops, share = _DIVERGING, 0.5 + value / max(-low, high) / 2
     else:
-        stops, share = _SEQUENTIAL, (value - low) / (high - low) if high > low else 0.5 * (value > 0)
+        stops, share = _SEQUENTIAL, (value - low) / (high - low) if high > low else 0.5 if value > 0 else 0
     place = min(max(share, 0), 1) * (len(stops) - 1)
     index = min(int(place), len(stops) - 2)
     return _blend(stops[index], stops[index + 1], place - index)

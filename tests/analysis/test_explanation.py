@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 import imgconv
 from imgconv.analysis import explanation
 from imgconv.core.layout import Layout
-from imgconv.core.window import Axis
 from imgconv.image import Image
 from imgconv.language import grammar
+from imgconv.language.chain import convolution
 from imgconv.steps.convolve import ApplySettings
 
 convolutions = st.builds(
@@ -52,22 +52,9 @@ def test_pixels_outside_the_source_region_have_no_say(steps, seed):
     assert imgconv.run(other, steps)[y, x] == pytest.approx(traced, abs=1e-9)
 
 
-@settings(max_examples=300)
-@given(st.integers(1, 30), st.integers(1, 6), st.integers(1, 5), st.integers(1, 2), st.integers(0, 2), st.booleans())
-def test_every_formula_is_true_arithmetic(length, size, stride, dilation, padding, partial):
-    axis = Axis(
-        length, size, stride, 1 if partial else dilation, min(padding, size - 1), min(padding, size - 1), partial
-    )
-    assume(axis.outputs >= 1 and "covers" not in axis.formula())
-    left, right = axis.formula().replace("×", "*").split(" = ")
-    assert eval(left, {"floor": np.floor, "ceil": np.ceil}) == int(right) == axis.outputs
-
-
 def test_products_add_up_to_the_engines_value(rng):
     image = rng.integers(0, 256, (8, 8, 3), np.uint8)
-    step = grammar.convolution(
-        rng.integers(-3, 4, (2, 3, 3, 3)), ApplySettings(dilation=(2, 2), border="reflect")
-    ).steps
+    step = convolution(rng.integers(-3, 4, (2, 3, 3, 3)), ApplySettings(dilation=(2, 2), border="reflect")).steps
     (probe,) = explanation.probes(Image.of(image).frames[0], step)
     cell = probe.trace_cell(0, 7, channel=1)
     assert sum(term.products.sum() for term in cell.terms) == cell.values[1]

@@ -68,7 +68,7 @@ def apply(
     CNNs.
     """
     from imgconv.cli import filtering
-    from imgconv.language import grammar
+    from imgconv.language.chain import convolution
     from imgconv.steps.convolve import ApplySettings
 
     settings = ApplySettings(
@@ -90,7 +90,7 @@ def apply(
         relu=relu,
         pool=pool,
     )
-    chain = grammar.convolution(kernel, settings)
+    chain = convolution(kernel, settings)
     job = filtering.Job(
         chain,
         filtering.Reading(gray, frames, max_pixels),

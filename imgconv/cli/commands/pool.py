@@ -45,7 +45,7 @@ def pool(
     A window that hangs over the edge counts, with only its real pixels.
     """
     from imgconv.cli import filtering
-    from imgconv.language.grammar import Chain
+    from imgconv.language.chain import Chain
     from imgconv.steps.pool import Pool
 
     chain = Chain((Pool(size, stride, mode, padding, partial, nan),), "pool")

@@ -1,9 +1,13 @@
-"""The calls of libjxl that imagecodecs, which ships the library, does not wrap: headers, profiles and timing."""
+"""The calls of libjxl that imagecodecs, which ships the library, does not wrap: headers, profiles and timing.
+
+No library has public calls that keep depth, profile and frames together. The structures below follow libjxl's headers,
+which may change before its version 1, so only the versions that they were tested with are called.
+"""
 
 import ctypes
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from ctypes import byref, c_float, c_int32, c_size_t, c_uint32, c_void_p
+from ctypes import byref, c_double, c_float, c_int32, c_size_t, c_uint32, c_void_p
 from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -14,13 +18,16 @@ from imgconv.core.errors import FileError
 from imgconv.core.layout import Array, Layout
 from imgconv.image import Metadata
 
+OLDEST, NEWEST = (0, 11), (0, 13)
+_GRAY, _D65, _SRGB_PRIMARIES, _SRGB_CURVE = 1, 1, 1, 13
+_OF_PIXELS, _EFFORT = 1, 0  # which profile to get; which setting to set
 _BASIC_INFO, _COLOUR, _FRAME = 0x40, 0x100, 0x400
 _MORE = 2  # of input for the decoder, of room for the encoder
 _SAMPLE_TYPES = {"float32": 0, "uint8": 2, "uint16": 3}
 
 
 class BasicInfo(ctypes.Structure):
-    """JxlBasicInfo, whose layout libjxl keeps fixed."""
+    """JxlBasicInfo."""
 
     _fields_ = (
         *((name, c_uint32) for name in ("have_container", "width", "height", "bits", "exponent_bits")),
@@ -33,7 +40,34 @@ class BasicInfo(ctypes.Structure):
     )
 
 
+class _ColourEncoding(ctypes.Structure):
+    """JxlColorEncoding."""
+
+    _fields_ = (
+        ("space", c_int32),
+        ("white", c_int32),
+        ("white_xy", c_double * 2),
+        ("primaries", c_int32),
+        ("primaries_xy", c_double * 6),
+        ("curve", c_int32),
+        ("gamma", c_double),
+        ("intent", c_int32),
+    )
+
+    def is_srgb(self) -> bool:
+        colours = self.space == _GRAY or self.primaries == _SRGB_PRIMARIES
+        return colours and self.white == _D65 and self.curve == _SRGB_CURVE
+
+
+class _FrameHeader(ctypes.Structure):
+    """JxlFrameHeader, with room to spare after the one field that we use."""
+
+    _fields_ = (("duration", c_uint32), ("rest", c_uint32 * 31))
+
+
 class _PixelFormat(ctypes.Structure):
+    """JxlPixelFormat."""
+
     _fields_ = (("channels", c_uint32), ("type", c_int32), ("endianness", c_int32), ("align", c_size_t))
 
 
@@ -43,12 +77,28 @@ class Header(NamedTuple):
     durations: list[int]
 
 
+def _open() -> Any:
+    # Looking a symbol up in the codec's extension module also searches the libraries that it links to.
+    return ctypes.CDLL(import_module("imagecodecs._jpegxl").__file__)
+
+
 @cache
 def _library() -> Any:
-    # Looking a symbol up in an extension module also searches the libraries that it links to.
-    library = ctypes.CDLL(import_module("imagecodecs._jpegxl").__file__)
-    if not hasattr(library, "JxlDecoderCreate"):
-        raise FileError("this build of imagecodecs hides libjxl, so JPEG XL is not available. Convert it with djxl.")
+    way_out = "Convert to or from PNG with libjxl's own djxl and cjxl."
+    try:
+        library = _open()
+        number = library.JxlDecoderVersion()
+    except (AttributeError, ImportError, OSError):  # on Windows the library is linked in, and hidden
+        raise FileError(
+            f"JPEG XL is not available: this build of imagecodecs does not expose libjxl. {way_out}"
+        ) from None
+    version = (number // 10**6, number // 1000 % 1000)
+    if not OLDEST <= version <= NEWEST:
+        found, oldest, newest = (".".join(map(str, each)) for each in (version, OLDEST, NEWEST))
+        raise FileError(
+            f"JPEG XL is not available: imagecodecs brings libjxl {found}, and imgconv knows {oldest} to {newest}. "
+            + way_out
+        )
     for name in (
         "JxlDecoderCreate",
         "JxlEncoderCreate",
@@ -92,23 +142,22 @@ def read_header(data: Any, max_pixels: float) -> Header:
             elif event == _COLOUR:
                 profile = _profile(decoder)
             elif event == _FRAME:
-                frame = (c_uint32 * 32)()
-                _call("JxlDecoderGetFrameHeader", decoder, frame)
-                durations.append(frame[0])
+                frame = _FrameHeader()
+                _call("JxlDecoderGetFrameHeader", decoder, byref(frame))
+                durations.append(frame.duration)
             else:
                 raise EOFError("it ends early" if event == _MORE else "its header is invalid")
     return Header(info, profile, durations)
 
 
 def _profile(decoder: c_void_p) -> bytes | None:
-    of_pixels, size, encoding = 1, c_size_t(), (c_int32 * 32)()
-    named = not _library().JxlDecoderGetColorAsEncodedProfile(decoder, of_pixels, encoding)
-    space, white, primaries, curve = encoding[0], encoding[1], encoding[6], encoding[20]
-    if named and white == 1 and curve == 13 and (space == 1 or primaries == 1):
+    size, encoding = c_size_t(), _ColourEncoding()
+    named = not _library().JxlDecoderGetColorAsEncodedProfile(decoder, _OF_PIXELS, byref(encoding))
+    if named and encoding.is_srgb():
         return None
-    _call("JxlDecoderGetICCProfileSize", decoder, of_pixels, byref(size))
+    _call("JxlDecoderGetICCProfileSize", decoder, _OF_PIXELS, byref(size))
     profile = ctypes.create_string_buffer(size.value)
-    _call("JxlDecoderGetColorAsICCProfile", decoder, of_pixels, profile, size)
+    _call("JxlDecoderGetColorAsICCProfile", decoder, _OF_PIXELS, profile, size)
     return profile.raw
 
 
@@ -124,18 +173,14 @@ def encode(
     library, info = _library(), BasicInfo()
     library.JxlEncoderInitBasicInfo(byref(info))
     info.width, info.height, info.colours = layout.width, layout.height, layout.channels - layout.alpha
-    info.bits, info.exponent_bits = layout.dtype.itemsize * 8, 8 * (layout.dtype.kind == "f")
+    info.bits, info.exponent_bits = layout.dtype.itemsize * 8, 8 if layout.dtype.kind == "f" else 0
     # Lossy files usually hold XYB, from which a decoder with no colour engine cannot get back to a profile.
     info.original_profile = quality is None or bool(metadata.icc)
     if layout.alpha:
         info.extra_channels, info.alpha_bits, info.alpha_exponent_bits = 1, info.bits, info.exponent_bits
     if animated:
-        info.animated, info.ticks, info.per_seconds, info.loops = (
-            1,
-            1000,
-            1,
-            1 if metadata.loop is None else metadata.loop,
-        )
+        info.animated, info.ticks, info.per_seconds = 1, 1000, 1
+        info.loops = 1 if metadata.loop is None else metadata.loop
     with _made("ThreadParallelRunner", c_size_t(threads)) as runner, _made("Encoder") as encoder:
         _call("JxlEncoderSetParallelRunner", encoder, library.JxlThreadParallelRunner, runner)
         extras = [(b"Exif", bytes(4) + metadata.exif)] if metadata.exif else []
@@ -146,23 +191,23 @@ def encode(
         if metadata.icc:
             _call("JxlEncoderSetICCProfile", encoder, metadata.icc, c_size_t(len(metadata.icc)))
         else:
-            srgb = (c_int32 * 32)()
-            library.JxlColorEncodingSetToSRGB(srgb, info.colours == 1)
-            _call("JxlEncoderSetColorEncoding", encoder, srgb)
+            srgb = _ColourEncoding()
+            library.JxlColorEncodingSetToSRGB(byref(srgb), info.colours == 1)
+            _call("JxlEncoderSetColorEncoding", encoder, byref(srgb))
         for kind, content in extras:
             _call("JxlEncoderAddBox", encoder, kind, content, c_size_t(len(content)), 0)
         settings = c_void_p(library.JxlEncoderFrameSettingsCreate(encoder, None))
-        _call("JxlEncoderFrameSettingsSetOption", settings, 0, ctypes.c_int64(4))  # effort
+        _call("JxlEncoderFrameSettingsSetOption", settings, _EFFORT, ctypes.c_int64(4))
         if quality is None:
             _call("JxlEncoderSetFrameLossless", settings, 1)
         else:
             _call("JxlEncoderSetFrameDistance", settings, c_float(0.1 + (100 - quality) * 0.09))
         pixel_format = _PixelFormat(layout.channels, _SAMPLE_TYPES[layout.dtype.name])
         for pixels, milliseconds in frames:
-            header = (c_uint32 * 32)()
-            library.JxlEncoderInitFrameHeader(header)
-            header[0] = max(milliseconds, 1) if animated else 0  # a frame of no length is only a layer
-            _call("JxlEncoderSetFrameHeader", settings, header)
+            header = _FrameHeader()
+            library.JxlEncoderInitFrameHeader(byref(header))
+            header.duration = max(milliseconds, 1) if animated else 0  # a frame of no length is only a layer
+            _call("JxlEncoderSetFrameHeader", settings, byref(header))
             _call("JxlEncoderAddImageFrame", settings, byref(pixel_format), *_buffer(pixels))
         library.JxlEncoderCloseInput(encoder)
         room, status = np.empty(2**20, np.uint8), _MORE

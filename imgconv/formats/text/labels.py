@@ -12,7 +12,7 @@ _QUOTED = r'"(?:[^"]|"")*"'
 def without_labels(lines: list[Line], place: int) -> list[Line] | None:
     """If the line at `place` is a header over labelled rows, return those rows with their labels blanked."""
     header = lines[place]
-    if not re.match(r'[\s,;|"]', header[1]):  # the place of the labels' name is empty; or all names are in quotes
+    if header[1][0] not in ' \t,;|"':  # the place of the labels' name is empty; or all names are in quotes
         return None
     delimiter = next((mark for mark in "\t;|," if mark in re.sub(_QUOTED, "", header[1])), None)
     names, first = _cells(header[1], delimiter), _cells(lines[place + 1][1], delimiter)

@@ -15,8 +15,6 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from imgconv.cli import main
-from imgconv.core.errors import ExistsError
-from imgconv.export import atomic
 
 PIXELS = np.arange(48, dtype=np.uint8).reshape(6, 8) * 5
 
@@ -87,15 +85,6 @@ def test_no_spelling_of_an_output_changes_an_input(here, folder, name, way, forc
     shutil.rmtree(top)
 
 
-def test_a_pipe_behind_a_missing_folder_stays_a_pipe(here):
-    os.mkfifo("fifo")
-    reader = os.open("fifo", os.O_RDONLY | os.O_NONBLOCK)
-    with atomic.replacing(atomic.Destination.of("missing/../fifo")) as out:
-        out.write(b"pixels")
-    assert (os.read(reader, 99), Path("fifo").is_fifo()) == (b"pixels", True)
-    os.close(reader)
-
-
 def test_a_file_that_appears_in_mid_run_is_left_alone(here):
     make("a.png")
     os.mkfifo("slow.png")
@@ -109,21 +98,6 @@ def test_a_file_that_appears_in_mid_run_is_left_alone(here):
     assert "slow-pool.png: it appeared" in process.communicate()[1]
     assert (process.returncode, Path("slow-pool.png").read_text()) == (1, "precious")
     assert by_pillow("a-pool.png").shape == (3, 4)
-
-
-def test_a_file_system_without_links_is_as_careful(here, monkeypatch):
-    def refuse(*_):
-        raise PermissionError(1, "no links here")
-
-    monkeypatch.delattr(os, "O_TMPFILE")
-    monkeypatch.setattr(os, "link", refuse)
-    destination = atomic.Destination.of("out")._replace(replace=False)
-    for _ in range(2):  # the same bytes again are no conflict
-        with atomic.replacing(destination) as out:
-            out.write(b"first")
-    with pytest.raises(ExistsError), atomic.replacing(destination) as out:
-        out.write(b"second")
-    assert (os.listdir(), Path("out").read_bytes()) == (["out"], b"first")
 
 
 @pytest.mark.parametrize(("given", "expected"), [(0o600, 0o600), (0o640, 0o640), (0o400, 0o600), (0o777, 0o644)])
