@@ -15,10 +15,10 @@ from imgconv.core.kernel import Kernel
 from imgconv.core.limits import MAX_PIXELS
 from imgconv.core.promise import public
 from imgconv.export import atomic, choice
-from imgconv.export.fitting import Export
+from imgconv.export.fitting import Export, number_notes
 from imgconv.formats import registry
 from imgconv.formats.reading import Reading
-from imgconv.formats.source import Source
+from imgconv.formats.source import Source, image_and_part
 from imgconv.image import Frame, Image
 from imgconv.language import grammar, options
 from imgconv.language.chain import convolution
@@ -46,20 +46,23 @@ def load(
     gray: bool = False,
     frames: bool = False,
     max_pixels: int = MAX_PIXELS,
+    nodata: float | None = None,
 ) -> Image:
     """Read a picture, a .npy array or a text matrix, upright and at its full depth.
 
     Args:
-        source: A path, the file's bytes, or a file that is open for reading bytes.
+        source: A path, the file's bytes, or a file that is open for reading bytes. `FILE#NAME` is one extension of
+            a FITS file.
         gray: Convert to luma (Rec. 601).
         frames: Read a 3-D array as `(N, H, W)`, not `(H, W, C)`.
         max_pixels: Refuse more pixels than this.
+        nodata: Take this value for a missing one, which is NaN in the result's numbers.
 
     >>> load(b"1 2; 3 4").pixels
     array([[1., 2.],
            [3., 4.]])
     """
-    reading = _reading(gray, frames, max_pixels)
+    reading = _reading(gray, frames, max_pixels, nodata)
     return reading.planned(_loaded(source, reading))
 
 
@@ -118,7 +121,7 @@ def save(
     export = Export(result, chosen, saving)
     with writing as out:
         export.write(out)
-    return [str(note) for note in export.notes]
+    return [str(note) for note in (*export.notes, *number_notes(export.tally, export.written))]
 
 
 @public
@@ -147,6 +150,7 @@ def apply(
     gray: bool = False,
     frames: bool = False,
     max_pixels: int = MAX_PIXELS,
+    nodata: float | None = None,
 ) -> Any:
     """Slide a kernel, or several, over an image: `sum(weight * pixel) / divisor + offset`.
 
@@ -176,6 +180,7 @@ def apply(
         gray: Convert to luma (Rec. 601) first.
         frames: Read a 3-D array as `(N, H, W)`, not `(H, W, C)`.
         max_pixels: Refuse more pixels than this, in or out.
+        nodata: Take this value for a missing one, which is NaN in the result's numbers.
 
     Returns:
         The kind of image that came in; an `Image` for a path. The maps of several kernels are its channels.
@@ -205,7 +210,7 @@ def apply(
             pool=pool,
         )
     )
-    reading, steps = _reading(gray, frames, max_pixels), convolution(kernel, settings).steps
+    reading, steps = _reading(gray, frames, max_pixels, nodata), convolution(kernel, settings).steps
     given = _taken(image, reading, alpha=settings.alpha in ("weight", "keep"))
     return _result(given, reading, steps, dtype)
 
@@ -224,6 +229,7 @@ def pool(
     gray: bool = False,
     frames: bool = False,
     max_pixels: int = MAX_PIXELS,
+    nodata: float | None = None,
 ) -> Any:
     """Shrink an image by the maximum, mean, sum, minimum or median of each window.
 
@@ -239,6 +245,7 @@ def pool(
         gray: Convert to luma (Rec. 601) first.
         frames: Read a 3-D array as `(N, H, W)`, not `(H, W, C)`.
         max_pixels: Refuse more pixels than this, in or out.
+        nodata: Take this value for a missing one, which is NaN in the result's numbers.
 
     Returns:
         The kind of image that came in; an `Image` for a path.
@@ -249,7 +256,7 @@ def pool(
     step = Pool(
         **validate(options.POOL, size=size, stride=stride, mode=mode, padding=padding, partial=partial, nan=nan)
     )
-    reading = _reading(gray, frames, max_pixels)
+    reading = _reading(gray, frames, max_pixels, nodata)
     return _result(_taken(image, reading), reading, (step,), dtype)
 
 
@@ -262,6 +269,7 @@ def run(
     gray: bool = False,
     frames: bool = False,
     max_pixels: int = MAX_PIXELS,
+    nodata: float | None = None,
 ) -> Any:
     """Take several steps in one pass, with no rounding between them.
 
@@ -272,6 +280,7 @@ def run(
         gray: Convert to luma (Rec. 601) first.
         frames: Read a 3-D array as `(N, H, W)`, not `(H, W, C)`.
         max_pixels: Refuse more pixels than this, in or out.
+        nodata: Take this value for a missing one, which is NaN in the result's numbers.
 
     Returns:
         The kind of image that came in; an `Image` for a path.
@@ -279,11 +288,11 @@ def run(
     >>> run([[3, 1, 2, 9]], "apply '1 -1' --padding valid | relu")
     array([[2., 0., 0.]])
     """
-    reading = _reading(gray, frames, max_pixels)
+    reading = _reading(gray, frames, max_pixels, nodata)
     given = _taken(image, reading)
     try:
         chain = grammar.parse(_steps_text(steps))
-        given.image.frames[0].then(*reading.steps()).then(*chain.steps)  # only to see that the steps fit
+        given.image.frames[0].then(*reading.first_steps).then(*chain.steps)  # only to see that the steps fit
     except ImgconvError as error:  # inside steps, options are spelled as on the command line
         raise type(error)(as_flags(error.problem), *error.places) from error.__cause__
     return _result(given, reading, chain.steps, dtype)
@@ -336,20 +345,24 @@ def learn(before: ImageLike, after: ImageLike, *, size: Size = 3, gray: bool = F
     return recovery.recover(*_pair(before, after, gray), **validate(options.LEARN, size=size))
 
 
-def _reading(gray: bool = False, frames: bool = False, max_pixels: int = MAX_PIXELS) -> Reading:
-    return Reading(**validate(options.READING, gray=gray, frames=frames, max_pixels=max_pixels))
+def _reading(
+    gray: bool = False, frames: bool = False, max_pixels: int = MAX_PIXELS, nodata: float | None = None
+) -> Reading:
+    return Reading(**validate(options.READING, gray=gray, frames=frames, max_pixels=max_pixels, nodata=nodata))
 
 
 def _loaded(source: Any, reading: Reading) -> Image:
+    part = None
     if isinstance(source, bytes | bytearray | memoryview):
         opened = Source("image", bytes(source))
     elif isinstance(source, str | os.PathLike):
-        opened = Source.from_path(source)
+        path, part = image_and_part(os.fsdecode(source))
+        opened = Source.from_path(path)
     elif hasattr(source, "read"):
         opened = Source.from_file(str(getattr(source, "name", "image")), source)
     else:
         raise ImgconvError(f"load takes a path, bytes or a binary file, not {type(source).__name__}.")
-    return reading.header(opened).each(Frame.decoded)
+    return reading.header(opened, part).each(Frame.decoded)
 
 
 def _taken(image: ImageLike, reading: Reading, alpha: bool = False) -> Input:

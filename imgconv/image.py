@@ -15,7 +15,7 @@ from imgconv.core.layout import Array, DType, Layout
 from imgconv.core.limits import MAX_PIXELS, check_pixels
 from imgconv.core.promise import public
 from imgconv.steps import plan
-from imgconv.steps.step import Step
+from imgconv.steps.step import Plane, Step
 
 R = TypeVar("R")
 Delay: TypeAlias = Callable[[], float]  # milliseconds; some codecs tell it only when they decode the frame
@@ -24,22 +24,35 @@ Delay: TypeAlias = Callable[[], float]  # milliseconds; some codecs tell it only
 class Own(Protocol):
     """What only a writer of the source's own format understands."""
 
+    @property
+    def contents(self) -> Sequence[str]:
+        """The names of what it holds, for the note when another format is written."""
+
     def stripped(self) -> "Own | None":
         """Return the part that `strip` leaves: how to store the pixels, and nothing about the picture."""
 
 
 class Metadata(NamedTuple):
-    """What a file says besides its pixels."""
+    """What a file says besides its pixels. All that a reader meets is in one of these fields, or is `dropped`."""
 
     format: str | None = None
     icc: bytes | None = None
     exif: bytes | None = None  # a TIFF structure, without JPEG's "Exif" prefix
     xmp: bytes | None = None
+    iptc: bytes | None = None
+    comment: bytes | None = None
     dpi: tuple[float, float] | None = None
     cicp: tuple[int, int] | None = None  # H.273 primaries and transfer curve, where they are not sRGB's
-    loop: int | None = 0  # an animation's loop count: 0 for ever, None to play once
+    narrow: bool = False  # whether black and white are 16 and 235, as in video
+    plays: int = 0  # how often an animation plays; 0 for ever
     lossless: bool = True
     own: Own | None = None
+    dropped: tuple[str, ...] = ()  # the names of what no writer can keep true
+    end: int | None = None  # where the picture ends in its file, if the format tells
+    run: bool = False  # whether the frames came as pictures laid end to end
+
+    def dropping(self, *names: str) -> "Metadata":
+        return self._replace(dropped=tuple(dict.fromkeys((*self.dropped, *names))))
 
 
 class Frame(NamedTuple):
@@ -51,6 +64,8 @@ class Frame(NamedTuple):
     layout: Layout  # after the steps
     steps: tuple[Step, ...] = ()
     delay: Delay | None = None
+    plane: Plane | None = None
+    before: Layout | None = None  # the file's layout, once `source` is that of computed steps
 
     @classmethod
     def lazy(cls, layout: Layout, read: Callable[[], Pixels], delay: Delay | None = None) -> "Frame":
@@ -61,7 +76,19 @@ class Frame(NamedTuple):
         return cls.lazy(Layout.of(pixels.shape, pixels.dtype, model, alpha), lambda: pixels, delay)
 
     def then(self, *steps: Step) -> "Frame":
+        if self.plane:
+            steps = tuple(step.on_plane(self.plane) for step in steps)
         return self._replace(steps=self.steps + steps, layout=plan.layouts(self.layout, steps)[-1])
+
+    def with_nodata(self, value: float) -> "Frame":
+        from imgconv.steps.missing import MarkMissing
+
+        return self.then(MarkMissing(value))
+
+    @property
+    def original(self) -> Layout:
+        """The layout that it had in its file."""
+        return self.before or self.source
 
     def oriented(self, orientation: int) -> "Frame":
         """Turn stored pixels upright, by their EXIF orientation. No pixel is copied."""
@@ -76,7 +103,7 @@ class Frame(NamedTuple):
             pixels = np.asarray(self.read())[rows, columns]
             return pixels.swapaxes(0, 1) if turned else pixels
 
-        return Frame.lazy(layout, read, self.delay)
+        return Frame.lazy(layout, read, self.delay)._replace(plane=self.plane).then(*self.steps)
 
     @property
     def milliseconds(self) -> float:
@@ -120,7 +147,7 @@ class Frame(NamedTuple):
         if not self.steps:
             return self.decoded()
         pixels = self.pixels(spill=True)
-        return Frame(self.layout, lambda: pixels, self.bounds, self.layout, delay=self.delay)
+        return Frame(self.layout, lambda: pixels, self.bounds, self.layout, (), self.delay, self.plane, self.original)
 
 
 class Image:
@@ -156,7 +183,16 @@ class Image:
 
     @property
     def uniform(self) -> bool:
-        return all(frame.layout == self.layout for frame in self.frames)
+        """Whether all frames have one size and type. Each may mark its missing values in its own way."""
+        first = self.layout
+        others = {frame.layout for frame in self.frames} - {first}
+        return all(layout._replace(nodata=first.nodata) == first for layout in others)
+
+    @property
+    def dtype(self) -> DType:
+        """The type that holds the numbers of every frame."""
+        chains = {(frame.source, frame.steps): frame for frame in self.frames}
+        return np.result_type(*{frame.bounds.dtype for frame in chains.values()})
 
     @property
     def shape(self) -> tuple[int, ...]:

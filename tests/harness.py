@@ -2,9 +2,11 @@
 
 import fcntl
 import io
+import json
 import os
 import pty
 import re
+import shutil
 import struct
 import subprocess
 import sys
@@ -13,7 +15,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pytest
 from PIL import Image
+
+import imgconv
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "samples"
@@ -82,3 +87,20 @@ def _shown(command, stdin=None, size=(100, 40), colour=False, **environment):
 def by_pillow(source):
     """Decode a path or bytes with Pillow, as an independent reader."""
     return np.asarray(Image.open(io.BytesIO(source) if isinstance(source, bytes) else source))
+
+
+def convert(source, target, steps="apply identity", **options):
+    """Filter one file into another through the library, and return the notes."""
+    return imgconv.save(imgconv.run(imgconv.load(source), steps), target, **options)
+
+
+def program(*command, stdin=None):
+    """Return the output of another program, as an independent reader or writer; skip the test where it is missing."""
+    if not shutil.which(command[0]):
+        pytest.skip(f"{command[0]} is not installed")
+    return subprocess.run(command, input=stdin, capture_output=True, check=True, timeout=60).stdout
+
+
+def by_exiftool(path):
+    """Return every tag that ExifTool finds, as GROUP:NAME."""
+    return json.loads(program("exiftool", "-j", "-G0", "-n", "-u", "-charset", "iptc=utf8", path))[0]

@@ -112,7 +112,7 @@ def _stack(image: Image) -> Array:
     """Compute `(frames, height, width, channels)`."""
     if len(image.frames) == 1:
         return image.frames[0].pixels()[None]
-    pixels = np.empty(image.shape, image.frames[0].bounds.dtype)
+    pixels = np.empty(image.shape, image.dtype)
     for index, frame in enumerate(image.frames):
         pixels[index] = frame.pixels()
     return pixels

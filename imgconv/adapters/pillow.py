@@ -8,7 +8,7 @@ from imgconv.core.errors import ImgconvError
 from imgconv.core.layout import UINT8, UINT16, WHITE
 from imgconv.core.limits import check_pixels
 from imgconv.formats import tone
-from imgconv.formats.metadata import exif
+from imgconv.formats.metadata import photo
 from imgconv.formats.pictures import pillow_images
 from imgconv.formats.source import decoding
 from imgconv.image import Frame, Image
@@ -24,7 +24,7 @@ class PillowInput:
             layout = pillow_images.layout_of(picture)
             check_pixels(layout.pixel_count, max_pixels)
             pixels = pillow_images.pixels_of(picture, layout)
-            self.image = exif.upright([Frame.lazy(layout, lambda: pixels)], pillow_images.metadata_of(picture))
+            self.image = photo.upright([Frame.lazy(layout, lambda: pixels)], pillow_images.metadata_of(picture))
 
     def restore(self, result: Image) -> Any:
         frame, layout = result.frames[0], result.layout
@@ -35,5 +35,5 @@ class PillowInput:
         else:
             (frame,) = tone.toned([frame], UINT16 if layout.dtype == UINT16 and layout.channels == 1 else UINT8)
         picture = pillow_images.to_pillow(frame)
-        picture.info.update(pillow_images.info_of(exif.refreshed(result.metadata, layout)))
+        picture.info.update(pillow_images.info_of(photo.refreshed(result.metadata, layout)))
         return picture

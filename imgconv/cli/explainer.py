@@ -29,7 +29,7 @@ class Explainer:
     def __init__(
         self, chain: Chain, path: str, size: tuple[int, ...] | None, reading: Reading, reporter: Reporter
     ) -> None:
-        self.item, self.steps = Input(path, reading, chain.steps), reading.steps(chain.steps)
+        self.item, self.steps = Input(path, reading, chain.steps), reading.first_steps + chain.steps
         self.guard, self.reporter = Guard([path], chain.files), reporter
         self.image: Image | None = None
         if size and path != STANDARD:
@@ -40,7 +40,8 @@ class Explainer:
         elif path == STANDARD and is_terminal(sys.stdin):
             raise ImgconvError("no image was given. Name a file, or give a size such as --input-size 224x224x3.")
         else:
-            self.image, layout = self.item.source, self.item.result.frames[0].source
+            self.image, layout = self.item.source, self.item.source.layout
+            self.steps = self.item.result.frames[0].steps[len(self.image.frames[0].steps) :]  # as this frame takes them
         self.layers = explanation.layers(layout, self.steps)
 
     def show(self, at: tuple[int, int] | None, channel: int | None, play: bool, output: str | None, json: bool) -> None:

@@ -47,6 +47,12 @@ def run(job: Job, images: list[str] | None, reporter: Reporter) -> int:
 
         return scheduling.run(job, paths, reporter)
     planner = Planner(job.placing, job.saving, job.chain.name, Guard(paths, job.chain.files), batch=False)
+    item = Input(paths[0], job.reading, job.chain.steps)
     with using(Threads(job.scheduling.jobs)):
-        Delivery(Input(paths[0], job.reading, job.chain.steps), planner, reporter).deliver()
+        if item.is_pipe and planner.streams_runs:
+            from imgconv.cli.output import stream
+
+            stream.deliver(item, planner, reporter)
+        else:
+            Delivery(item, planner, reporter).deliver()
     return 0

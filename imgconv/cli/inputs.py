@@ -1,6 +1,7 @@
 """Opening what the user named."""
 
 import os
+import stat
 import sys
 
 from imgconv.cli import process
@@ -9,7 +10,7 @@ from imgconv.cli.standard import STANDARD
 from imgconv.core.errors import ImgconvError, located
 from imgconv.formats import registry
 from imgconv.formats.reading import Reading
-from imgconv.formats.source import HEAD_BYTES, Source
+from imgconv.formats.source import HEAD_BYTES, Source, image_and_part
 from imgconv.image import Image
 from imgconv.steps.step import Step
 
@@ -18,8 +19,9 @@ class Input:
     """A file or standard input, and the steps to take on it. It is opened when that is first needed."""
 
     def __init__(self, path: str, reading: Reading, steps: tuple[Step, ...] = (), relative: str | None = None) -> None:
-        self.path, self.reading, self.steps = path, reading, steps
-        self.relative = relative or os.path.basename(path)  # its path below the folder that the user named
+        self.name, self.reading, self.steps = path, reading, steps
+        self.path, self.part = image_and_part(path)
+        self.relative = relative or os.path.basename(self.path)  # its path below the folder that the user named
         self._source: Image | None = None
         self._result: Image | None = None
 
@@ -28,12 +30,26 @@ class Input:
         return "standard input" if self.path == STANDARD else self.path
 
     @property
+    def is_pipe(self) -> bool:
+        try:
+            mode = os.stat(0 if self.path == STANDARD else self.path).st_mode
+        except (OSError, ValueError):
+            return False
+        return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
+
+    @property
     def source(self) -> Image:
         """The image as it is stored, with only its header read."""
         # Not a cached_property: in Python 3.11 that has one lock for all instances, and a batch would queue at it.
         if self._source is None:
-            self._source = process.begun.pop(self.path, None) or self.reading.header(self._bytes())
+            self._source = process.begun.pop(self.name, None) or self.reading.header(self._bytes(), self.part)
         return self._source
+
+    def holding(self, source: Source) -> "Input":
+        """Return this input with one picture of its stream in place of the whole."""
+        item = Input(self.name, self.reading, self.steps)
+        item._source = self.reading.header(source)
+        return item
 
     def _bytes(self) -> Source:
         if self.path != STANDARD:
@@ -73,4 +89,4 @@ class Input:
         """Return this input without what was read of it, to wait its turn in a batch. A pipe cannot be read again."""
         if self._source and not os.path.isfile(self.path):
             return self
-        return Input(path or self.path, self.reading, self.steps, self.relative)
+        return Input(path or self.name, self.reading, self.steps, self.relative)

@@ -98,11 +98,11 @@ def start_decoding(arguments: Sequence[str]) -> None:
 
     from imgconv.compute.arrays import IN_MEMORY_BYTES
     from imgconv.compute.threads import in_background
-    from imgconv.formats import registry
+    from imgconv.formats import reading
     from imgconv.formats.source import Source
 
     with suppress(ImgconvError):  # the command will meet it again, in its turn
-        image = registry.read(Source.from_path(paths[0]))
+        image = reading.read(Source.from_path(paths[0]))
         plain = image.metadata.format in ("jpeg", "png") and len(image.frames) == 1
         if plain and image.layout.bytes <= IN_MEMORY_BYTES:
             begun[paths[0]] = image.each(lambda frame: frame._replace(read=in_background(frame.read)))

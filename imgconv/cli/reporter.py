@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import IO, TYPE_CHECKING, Any
 
 from imgconv.core.choices import When
+from imgconv.core.errors import Note
 from imgconv.core.words import printable
 
 if TYPE_CHECKING:
@@ -29,6 +30,8 @@ class Reporter:
 
     def __init__(self, quiet: bool = False, color: When = "auto") -> None:
         self.quiet, self.color = quiet, color
+        self.watching = is_terminal(sys.stderr)
+        self._told: set[Note] = set()
 
     def note(self, message: str) -> None:
         """Say what the user should know even in a script."""
@@ -37,8 +40,14 @@ class Reporter:
 
     def info(self, message: str) -> None:
         """Say what is only worth saying to someone who is watching."""
-        if is_terminal(sys.stderr):
+        if self.watching:
             self.note(message)
+
+    def tell(self, note: Note) -> None:
+        """Give a note, unless one of its kind has been given: a stream would repeat it for every frame."""
+        if note.in_general() not in self._told:
+            self._told.add(note.in_general())
+            self.note(note.for_shell())
 
     def console(self, stream: IO[str] | None = None) -> "Console":
         from rich.console import Console

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from imgconv.core.window import AxisMapping
 from imgconv.core.words import counted
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
@@ -13,6 +14,7 @@ DType: TypeAlias = np.dtype[Any]
 UINT8, UINT16 = np.dtype(np.uint8), np.dtype(np.uint16)
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 WHITE: dict[DType, float] = {UINT8: 255, UINT16: 65535}
+UNMOVED = (AxisMapping(), AxisMapping())
 COLOURS = {
     "gray": ("gray",),
     "rgb": ("red", "green", "blue"),
@@ -42,9 +44,12 @@ class Layout(NamedTuple):
     white: float | None = None
     opaque: float | None = None  # alpha's full value, or None without alpha
     maps: tuple[Map, ...] = ()
-    spacing: tuple[int, int] = (1, 1)  # source pixels per pixel, across and down
+    mapping: tuple[AxisMapping, AxisMapping] = UNMOVED  # where its pixels lie in the original, across and down
     gain: int = 1  # how many source pixels sum pooling has added into each
     kind: str = "picture"  # or "scores" after a dense layer, "chances" after softmax
+    nodata: float | None = None  # the stored value that stands for a missing one
+    same_units: bool = True  # whether its numbers are still in the original's units
+    labels: tuple[str, ...] = ()  # of channels that were maps
 
     @classmethod
     def of(cls, shape: tuple[int, ...], dtype: Any, model: str | None = None, alpha: bool = False) -> "Layout":
@@ -67,6 +72,11 @@ class Layout(NamedTuple):
     def pixel_count(self) -> int:
         """Count pixels over all maps, for the limit. Channels past the five of CMYK with alpha count as more."""
         return self.height * self.width * self.map_count * math.ceil(self.map_channels / 5)
+
+    @property
+    def moved(self) -> bool:
+        """Whether a position means something else here than in the original."""
+        return self.mapping != UNMOVED
 
     @property
     def alpha(self) -> bool:

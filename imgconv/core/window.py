@@ -144,6 +144,36 @@ class Axis(NamedTuple):
         return f"{quotient} + 1 = {self.outputs}"
 
 
+class AxisMapping(NamedTuple):
+    """Where a result's pixels lie along one axis of the original image, counted between pixels' centres.
+
+    Each lies at the centre of its window, so that a hill or a star keeps its place.
+
+    >>> AxisMapping().through(Axis(8, size=2, stride=2))
+    AxisMapping(origin=0.5, step=2)
+    """
+
+    origin: float = 0  # of the first pixel
+    step: int = 1
+
+    def through(self, axis: Axis) -> "AxisMapping":
+        """Return the mapping of what a window makes of these pixels."""
+        centre = (axis.extent - 1) / 2 - axis.before
+        return AxisMapping(self.origin + centre * self.step, self.step * axis.stride)
+
+    @property
+    def edge(self) -> float:
+        """Where the result's first edge lies, counted from the original's."""
+        return self.origin + 0.5 - self.step / 2
+
+    def to_output(self, position: float) -> float:
+        return (position - self.origin) / self.step
+
+    def mirrored(self, original: int, result: int) -> "AxisMapping":
+        """Return the mapping with both axes, of these lengths, counted from their far ends."""
+        return AxisMapping(original - 1 - self.origin - self.step * (result - 1), self.step)
+
+
 class Window(NamedTuple):
     """A window's movement down the rows and along the columns."""
 

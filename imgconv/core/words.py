@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 # Word processors and web pages put these where a minus sign or a space was typed.
 TYPOGRAPHY = str.maketrans(
@@ -67,6 +68,18 @@ def some_of(names: list[str], most: int) -> str:
     """
     listed = ", ".join(names[:most])
     return f"{listed} and {len(names) - most} more" if len(names) > most else listed
+
+
+def spoken_list(names: Sequence[str]) -> str:
+    """List each name once, as in a sentence. A very long list ends in a count.
+
+    >>> spoken_list(["EXIF", "XMP", "EXIF", "IPTC"])
+    'EXIF, XMP and IPTC'
+    """
+    *others, last = distinct = list(dict.fromkeys(names))
+    if len(distinct) > 20:
+        return some_of(distinct, 20)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def printable(text: str) -> str:

@@ -38,12 +38,12 @@ def stream_format(image: Image, saving: Saving) -> Format:
         return own
     if frame.layout.kind != "picture":
         return BY_NAME["txt"]
-    if own.name == "tiff":  # no other format holds its sums, axes and pixel size
+    if own.name in ("tiff", "fits"):  # no other format holds their sums, axes and calibration
         return own
     whole = saving.depth in ("8", "16") or (not saving.depth and (frame.source.dtype in WHITE or saving.range))
     plain = frame.layout.model != "cmyk" and not frame.layout.extras
     fits_png = frame.layout.maps or (whole and plain)
-    fits_animation = len(image.frames) == 1 or (image.uniform and frame.delay)
+    fits_animation = len(image.frames) == 1 or image.metadata.run or (image.uniform and frame.delay)
     return BY_NAME["png" if fits_png and fits_animation else "tiff"]
 
 

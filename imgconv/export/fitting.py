@@ -1,23 +1,25 @@
 """Fitting a result to a format: its depth, range, channels and metadata, with a note on whatever is lost."""
 
 import struct
+from collections.abc import Sequence
 from typing import IO, Any
 
 import numpy as np
 
 from imgconv.compute.bounds import stored
 from imgconv.core.errors import ImgconvError, Note
-from imgconv.core.layout import FLOAT32, FLOAT64, UINT8, UINT16, WHITE, DType
+from imgconv.core.layout import FLOAT32, FLOAT64, UINT8, UINT16, WHITE, DType, Layout
+from imgconv.core.words import brief, counted, spoken_list
+from imgconv.export import carrying
 from imgconv.export.choice import Saving, own_format
 from imgconv.formats import tone
-from imgconv.formats.metadata import exif
-from imgconv.formats.registry import Encoding, Format
+from imgconv.formats.metadata import photo
+from imgconv.formats.registry import BY_NAME, Encoding, Format
 from imgconv.image import Frame, Image, Metadata
-from imgconv.steps.channels import Flatten, Select, ToRgb
-from imgconv.steps.store import Store, Tally, Unrounded
-
-_METADATA = {"icc": "colour profile", "cicp": "HDR or wide-gamut tag", "exif": "EXIF", "xmp": "XMP"}
-_JPEG_SEGMENT = 65500
+from imgconv.steps.channels import AsChannels, Flatten, Select, ToRgb
+from imgconv.steps.pointwise import Scale
+from imgconv.steps.store import Store, Unrounded
+from imgconv.steps.tally import Tally
 
 
 def split(image: Image) -> list[tuple[str, Image]]:
@@ -28,15 +30,32 @@ def split(image: Image) -> list[tuple[str, Image]]:
     return [(label, image.then(Select(index))) for index, label in enumerate(labels)]
 
 
-class Export:
-    """A result on its way into a format. Making one checks the fit; `write` does the work."""
+def dropped_note(names: Sequence[str]) -> Note:
+    return Note(f"dropped the {spoken_list(names)}, which imgconv cannot keep true to the result.")
 
-    def __init__(self, image: Image, format: Format, saving: Saving, tally: Tally | None = None) -> None:
-        self.image, self.format, self.saving, self.tally = image, format, saving, tally
-        self.encoding = Encoding(saving.quality, saving.lossless, saving.compress == "small")
+
+class Export:
+    """A result on its way into a format. Making one checks the fit; `write` does the work.
+
+    With `streamed`, frames that came as a run of pictures leave as one, in any format that allows it.
+    """
+
+    def __init__(
+        self, image: Image, format: Format, saving: Saving, tally: Tally | None = None, streamed: bool = False
+    ) -> None:
+        if image.layout.maps and format.has("maps"):
+            image = image.then(AsChannels())
+        self.image, self.format, self.saving, self.tally = image, format, saving, tally or Tally()
+        self.lost: list[str] = []  # the names of metadata that this format does not get
+        self.encoding = Encoding(saving.quality, saving.lossless, saving.compress == "small", self.lost.append)
         self.notes: list[Note] = []
         self.written = image.layout
-        if saving.lossless and format.name == "jpeg":
+        may_run = format.has("runs") and (streamed or format.module == "pictures.netpbm")
+        self.one_by_one = format.name == "mjpeg" or (image.metadata.run and may_run)
+        # A value that the user named goes back where it came from. A file's own needs a format that can say so.
+        named_by_user = not BY_NAME[image.metadata.format or "picture"].has("nodata")
+        self.marks = format.has("nodata") or named_by_user
+        if saving.lossless and format.module == "pictures.jpeg":
             raise ImgconvError("JPEG is never lossless. Write png, webp or jxl.")
         if format.has("numbers"):
             image.shape  # noqa: B018 - raises for pages of unlike sizes
@@ -45,9 +64,11 @@ class Export:
 
     def _check_fit(self) -> None:
         image, format, layout = self.image, self.format, self.image.layout
-        if len(image.frames) > 1 and not format.has("frames" if image.uniform else "pages"):
+        if len(image.frames) > 1 and not (self.one_by_one or format.has("frames" if image.uniform else "pages")):
             what = "frames" if image.uniform else "pages of unlike sizes"
             others = "tif, png, gif or webp" if image.uniform else "tif"
+            if image.metadata.format == "fits":
+                others += ", or pick one extension with FILE#NAME"
             raise ImgconvError(f"{format.label} cannot hold {len(image.frames)} {what}. Write {others}.")
         if layout.extras and not format.has("extras"):
             raise ImgconvError(
@@ -77,47 +98,68 @@ class Export:
 
     def write(self, out: IO[bytes]) -> None:
         image = self._as_numbers() if self.format.has("numbers") else self._as_picture()
-        self.written = image.layout
+        self.written, metadata = image.layout, self._metadata(image)
+        runs = [[frame] for frame in image.frames] if self.one_by_one else [list(image.frames)]
         try:
-            self.format.write(image, out, self.encoding)
+            for frames in runs:
+                self.format.write(Image(frames, metadata), out, self.encoding)
         except (ValueError, RuntimeError, OverflowError, struct.error) as error:
             raise ImgconvError(
                 f"the {self.format.label} encoder refused the result ({error}). Write png or tif."
             ) from error
+        if self.lost:
+            self._note(f"this {self.format.label} file lacks the {spoken_list(self.lost)}.", self._keeper())
+        if metadata.dropped:
+            self.notes.append(dropped_note(metadata.dropped))
+
+    def _keeper(self) -> str:
+        own = own_format(self.image.metadata.format)
+        return "" if own.module == self.format.module else f"Write {own.suffix} to keep more."
 
     def _as_numbers(self) -> Image:
-        if not self.saving.depth:
-            return self.image
-        if self.saving.depth == "float":
-            return self.image.then(Store(self._float_type(self.image.frames[0]), as_is=True))
-        dtype = UINT8 if self.saving.depth == "8" else UINT16
-        return Image(tone.toned(self.image.frames, dtype, self.saving.range, self.tally), self.image.metadata)
+        image, depth = self.image, self.saving.depth
+        if depth in ("8", "16"):
+            dtype = UINT8 if depth == "8" else UINT16
+            return Image(tone.toned(image.frames, dtype, self.saving.range, self.tally, self.marks), image.metadata)
+        if depth == "float":
+            image = image.then(Store(self._float_type(image.frames[0]), as_is=True))
+        if self.marks and image.layout.nodata is not None:
+            return image.then(Store(image.dtype, nodata=tone.marker_for(image.layout, image.dtype)))
+        return image
 
     def _as_picture(self) -> Image:
         image = self.image
+        if image.metadata.narrow and self.format.name != "png":  # no other format could say so
+            image = Image([frame.then(_to_full_range(frame.layout)) for frame in image.frames], image.metadata)
         if image.layout.maps:
-            image = self._sheet()
+            image = self._sheet(image)
             self._check_side(image)
         else:
             groups = [image.frames] if image.uniform else [[frame] for frame in image.frames]
             image = Image([frame for group in groups for frame in self._stored(group)], image.metadata)
-        image = image.each(self._fitted)
-        return Image(image.frames, self._metadata(image))
+        if self.saving.range == "signed":  # its colours are our own
+            image = Image(image.frames, image.metadata._replace(icc=None, cicp=None, narrow=False))
+        if self.saving.strip and (image.metadata.icc or image.metadata.cicp):
+            from imgconv.export import srgb
+
+            image = srgb.converted(image)
+        return image.each(self._fitted)
 
     @staticmethod
     def _float_type(frame: Frame) -> DType:
         return FLOAT32 if np.can_cast(frame.layout.dtype, FLOAT32) else FLOAT64
 
     def _whole_type(self, frame: Frame) -> DType:
-        deep = frame.source.dtype.itemsize == 2 and frame.source.dtype.kind != "f" and "16" in self.format.depths
+        deep = frame.original.dtype.itemsize == 2 and frame.original.dtype.kind != "f" and "16" in self.format.depths
         return UINT16 if self.saving.depth == "16" or (deep and not self.saving.depth) else UINT8
 
     def _stored(self, frames: Any) -> list[Frame]:
         """End frames of one layout in the type that will be written."""
         saving, depths, layout = self.saving, self.format.depths.split(), frames[0].layout
         floats = (
-            layout.dtype.kind == "f" and "float" in depths and (frames[0].source.dtype.kind == "f" or "any" in depths)
+            layout.dtype.kind == "f" and "float" in depths and (frames[0].original.dtype.kind == "f" or "any" in depths)
         )
+        floats = floats or bool(layout.labels)  # maps are data, and half of an edge detector's is negative
         if saving.depth == "float" or depths == ["float"] or (floats and not saving.depth):
             dtype = self._float_type(frames[0]) if "any" in depths else FLOAT32
         elif (
@@ -129,7 +171,7 @@ class Export:
             dtype = _widened(layout.dtype, layout.gain)
         else:
             dtype = self._whole_type(frames[0])
-            source = frames[0].source
+            source = frames[0].original
             if (
                 not saving.depth
                 and source.dtype.itemsize > dtype.itemsize
@@ -138,23 +180,26 @@ class Export:
                 self._note(
                     f"{source.depth} values were reduced to {dtype.itemsize * 8} bits.", "Write tif to keep them."
                 )
-            return tone.toned(frames, dtype, saving.range, self.tally)
-        return [frame.then(Store(dtype, tally=self.tally)) for frame in frames]
+            return tone.toned(frames, dtype, saving.range, self.tally, self.marks)
+        marks = self.marks and not (self.format.name == "fits" and dtype.kind == "f")  # there NaN is the marker
+        markers = (tone.marker_for(frame.layout, dtype) if marks else None for frame in frames)
+        return [frame.then(Store(dtype, tally=self.tally, nodata=marker)) for frame, marker in zip(frames, markers)]
 
-    def _sheet(self) -> Image:
+    def _sheet(self, image: Image) -> Image:
         from imgconv.views.figures import sheet
 
-        image, dtype = self.image, self._whole_type(self.image.frames[0])
+        dtype = self._whole_type(image.frames[0])
         if not image.uniform:
             raise ImgconvError("pages of unlike sizes make no sheet.", shell_advice="Add --split.")
         frames = [frame.then(Unrounded()).computed() for frame in image.frames]
         columns = []
         for index, each in enumerate(image.layout.maps):
             mode = self.saving.range or ("stretch" if each.stretch else None)
-            columns.append(tone.toned([frame.then(Select(index)) for frame in frames], dtype, mode, self.tally))
+            tally = self.tally if mode in (None, "clip") else None  # a tile is stretched only to be looked at
+            columns.append(tone.toned([frame.then(Select(index)) for frame in frames], dtype, mode, tally))
         labels = [each.label for each in image.layout.maps]
         sheets = [sheet.of_maps(labels, tiles, image.metadata.icc) for tiles in zip(*columns)]
-        return Image(sheets, image.metadata._replace(dpi=None))
+        return Image(sheets, photo.uncalibrated(image.metadata))
 
     def _fitted(self, frame: Frame) -> Frame:
         """Drop alpha and change the colour model, where the format cannot hold them."""
@@ -165,35 +210,53 @@ class Export:
             steps.append(Flatten(1))
         elif layout.alpha and format.name == "gif" and self.image.metadata.format != "gif":
             self._note("GIF pixels are opaque or clear, so alpha was rounded.", "Write png or webp to keep it.")
-        if not format.has(layout.model):
+        if not format.has(layout.model) or (layout.alpha and layout.model == "gray" and format.has("rgba-only")):
             steps.append(ToRgb(self.image.metadata.icc))
         return frame.then(*steps, Store(layout.dtype)) if steps else frame
 
     def _metadata(self, image: Image) -> Metadata:
-        metadata = exif.refreshed(image.metadata, image.layout)
-        if self.saving.strip:
-            own = metadata.own and metadata.own.stripped()
-            return Metadata(metadata.format, loop=metadata.loop, lossless=metadata.lossless, own=own)
-        if self.saving.range == "signed":
-            metadata = metadata._replace(icc=None, cicp=None)
-        lost = [name for name in _METADATA if getattr(metadata, name) and not self._keeps(name, image, metadata)]
-        if lost:
-            names = " and ".join(_METADATA[name] for name in lost)
-            self._note(f"this {self.format.label} cannot hold the {names}.", "Write png to keep all metadata.")
-        return metadata._replace(**dict.fromkeys(lost))  # type: ignore[arg-type]
-
-    def _keeps(self, name: str, image: Image, metadata: Metadata) -> bool:
-        if self.format.name == "jpeg" and name in ("exif", "xmp"):
-            return len(getattr(metadata, name)) <= _JPEG_SEGMENT
-        if self.format.name == "avif" and name != "cicp":
-            from imgconv.formats.pictures import heif
-
-            return heif.is_plain(image, self.encoding)
-        return self.format.has(name)
+        if image.layout.kind != "picture":  # scores are no version of the picture
+            return Metadata()
+        metadata = carrying.stripped(image.metadata) if self.saving.strip else image.metadata
+        metadata, lost = carrying.carried(metadata, image.layout, self.format)
+        self.lost += lost
+        if self.saving.strip and (metadata.icc or metadata.cicp):
+            self._note("the description of its colours was kept, since they cannot be converted to sRGB.", "")
+        return metadata
 
     def _note(self, what: str, advice: str) -> None:
         if Note(what, advice) not in self.notes:
             self.notes.append(Note(what, advice))
+
+
+def _to_full_range(layout: Layout) -> Scale:
+    level = 256 if layout.dtype == UINT16 else 1
+    factor = WHITE.get(layout.dtype, 255) / (219 * level)
+    return Scale(factor, -16 * level * factor)
+
+
+def number_notes(tally: Tally, written: Layout) -> list[Note]:
+    """Say what became of numbers that did not fit the stored type as they were."""
+    notes, depth = [], written.depth
+    if tally.stretched:
+        values = f"values from {brief(min(tally.stretched), 7)} to {brief(max(tally.stretched), 7)}"
+        advice = "To keep the numbers, write tif or npy without <--depth>."
+        notes.append(
+            Note(
+                f"values were stretched to fit {depth} pixels.",
+                advice,
+                f"{values} were stretched to fit {depth} pixels.",
+            )
+        )
+    if tally.reached and tally.clipped:
+        values = f"{counted(tally.clipped, 'value')} clipped to fit {depth} pixels"
+        reach = f"the result reaches from {brief(min(tally.reached), 7)} to {brief(max(tally.reached), 7)}"
+        advice = "To keep the numbers, write tif with <--depth float>, or npy."
+        notes.append(Note(f"values were clipped to fit {depth} pixels.", advice, f"{values}: {reach}."))
+    if tally.missing:
+        exactly = f"{counted(sum(tally.missing), 'missing value')} became 0."
+        notes.append(Note("missing values became 0.", "To keep them, write tif or npy.", exactly))
+    return notes
 
 
 def _widened(dtype: DType, gain: int) -> DType:

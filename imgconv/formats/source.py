@@ -12,7 +12,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import IO, Any
+from typing import IO, Any, Protocol
 
 import numpy as np
 
@@ -24,6 +24,15 @@ HEAD_BYTES = 4096
 _PIECE_BYTES = 2**24
 
 
+class Bytes(Protocol):
+    """Bytes that may still be arriving. Each call gives less than was asked for only at their end."""
+
+    def part(self, start: int, stop: int) -> bytes | memoryview: ...
+
+    def some(self, start: int, least: int) -> bytes | memoryview:
+        """Return `least` bytes, and as many more as are to be had cheaply."""
+
+
 class Source:
     """Bytes that nobody else can change: in memory, or in a temporary file of our own."""
 
@@ -33,16 +42,16 @@ class Source:
     @staticmethod
     def from_path(path: str | os.PathLike[str]) -> "Source":
         name = os.fsdecode(path)
-        with _reading(name), open(path, "rb") as file:
+        with reading(name), open(path, "rb") as file:
             return Source.from_file(name, file)
 
     @staticmethod
     def from_file(name: str, file: IO[bytes]) -> "Source":
         """Take what is left of a file or a pipe."""
-        with _reading(name):
+        with reading(name):
             status = os.fstat(file.fileno()) if isinstance(file, io.BufferedReader) else None
             if not status or not stat.S_ISREG(status.st_mode) or file.tell():
-                return Source(name, _collected(_pieces(name, file)))
+                return Source(name, collected(_pieces(name, file)))
             if status.st_size > arrays.IN_MEMORY_BYTES:
                 return _LargeFile(name, file, status)
             return Source(name, file.read())
@@ -60,6 +69,9 @@ class Source:
         """Return these bytes, or as many of them as there are."""
         return memoryview(self._data)[start:stop]
 
+    def some(self, start: int, least: int) -> memoryview:
+        return self.part(start, start + max(least, 2**18))
+
     def stream(self) -> IO[bytes]:
         """Return a file object with a position of its own."""
         return io.BufferedReader(_Stream(self))
@@ -73,6 +85,21 @@ class Source:
     def in_memory(self) -> bool:
         """Whether `part` is free, or has to read."""
         return True
+
+
+def split_part(path: str) -> tuple[str, str | None]:
+    """Split `FILE#PART`. A file's own name may hold a `#`, and so may the part."""
+    cuts = [place for place, character in enumerate(path) if character == "#"]
+    if not cuts or os.path.exists(path):
+        return path, None
+    cut = next((cut for cut in cuts if os.path.isfile(path[:cut])), cuts[-1])
+    return path[:cut], path[cut + 1 :]
+
+
+def image_and_part(name: str) -> tuple[str, str | None]:
+    """Split an image's name likewise, but only if the file is there: else it is the whole name that is missing."""
+    path, part = split_part(name)
+    return (path, part) if part is not None and os.path.isfile(path) else (name, None)
 
 
 @contextmanager
@@ -104,12 +131,12 @@ class _LargeFile(Source):
 
     @cached_property
     def data(self) -> bytes | mmap.mmap:
-        with _reading(self.name):
-            return _collected(_pieces(self.name, self.stream()))
+        with reading(self.name):
+            return collected(_pieces(self.name, self.stream()))
 
     def part(self, start: int, stop: int) -> memoryview:
         part: Array = np.empty(max(min(stop, self.size) - start, 0), UINT8)
-        with _reading(self.name), self._lock:
+        with reading(self.name), self._lock:
             self._file.seek(start)
             rest = part.data
             while rest and (count := self._file.readinto(rest)):
@@ -147,7 +174,7 @@ class _Stream(io.RawIOBase):
 
 
 @contextmanager
-def _reading(name: str) -> Iterator[None]:
+def reading(name: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -162,7 +189,7 @@ def _pieces(name: str, file: IO[bytes]) -> Iterator[bytes]:
         yield piece
 
 
-def _collected(pieces: Iterator[bytes]) -> bytes | mmap.mmap:
+def collected(pieces: Iterator[bytes]) -> bytes | mmap.mmap:
     """Join pieces in memory or, if they grow too large for that, in a temporary file."""
     kept, size = [], 0
     for piece in pieces:

@@ -10,9 +10,11 @@ from imgconv.compute.arrays import IN_MEMORY_BYTES
 from imgconv.core.layout import UINT8, WHITE, Array, DType, Layout
 from imgconv.image import Frame
 from imgconv.steps.channels import Flatten, Select, ToRgb
+from imgconv.steps.missing import fits
 from imgconv.steps.pointwise import Abs
 from imgconv.steps.pool import Pool
-from imgconv.steps.store import Diverge, Store, Tally, Unrounded
+from imgconv.steps.store import Diverge, Store, Unrounded
+from imgconv.steps.tally import Tally
 
 
 def _strip_extremes(layout: Layout, strip: Array) -> tuple[float, float]:
@@ -42,14 +44,31 @@ def reusable(frames: Sequence[Frame]) -> list[Frame]:
     return [frames[0].decoded()] if len(frames) == 1 else list(frames)
 
 
-def toned(frames: Sequence[Frame], dtype: DType, mode: str | None = None, tally: Tally | None = None) -> list[Frame]:
-    """End each frame in 8 or 16-bit pixels. `stretch` and `signed` use one range for all."""
+def marker_for(layout: Layout, dtype: DType, rescaled: bool = False) -> float | None:
+    """Return the value that is to stand for missing ones in a type: the image's own, if it still can."""
+    if layout.nodata is None or (fits(layout.nodata, dtype) and not rescaled):
+        return layout.nodata
+    return math.nan if dtype.kind == "f" else float(np.iinfo(dtype).min)
+
+
+def toned(
+    frames: Sequence[Frame], dtype: DType, mode: str | None = None, tally: Tally | None = None, marks: bool = False
+) -> list[Frame]:
+    """End each frame in 8 or 16-bit pixels. `stretch` and `signed` use one range for all.
+
+    If it `marks` missing values, they keep a value of their own. Else they are 0.
+    """
     top = WHITE[dtype]
+
+    def stored(frame: Frame, zero: float, factor: float) -> Frame:
+        nodata = marker_for(frame.layout, dtype, rescaled=(zero, factor) != (0, 1)) if marks else None
+        return frame.then(Store(dtype, zero, factor, tally, nodata=nodata))
+
     mode = mode or ("clip" if frames[0].layout.white else "stretch")
     if mode in ("clip", "abs"):
         if mode == "abs":
             frames = [frame.then(Abs()) for frame in frames]
-        return [frame.then(Store(dtype, 0, top / (frame.layout.white or top), tally)) for frame in frames]
+        return [stored(frame, 0, top / (frame.layout.white or top)) for frame in frames]
     frames = reusable(frames)
     low, high = extremes(frames)
     # What is only rounding error must not be blown up into a picture.
@@ -57,9 +76,13 @@ def toned(frames: Sequence[Frame], dtype: DType, mode: str | None = None, tally:
     precision = 0 if bounds.whole else 8 * float(np.finfo(float).eps)
     noise = precision * max(-low, high, bounds.peak if bounds.bounded else 0)
     if mode == "signed":
-        reach = max(-low, high)
-        return [frame.then(Diverge(reach if reach > noise else 1), Store(dtype, 0, top)) for frame in frames]
-    return [frame.then(Store(dtype, low, top / (high - low) if high - low > noise else 0)) for frame in frames]
+        high = max(-low, high)
+        low = -high
+    if tally and frames[0].layout.dtype != UINT8:
+        tally.stretched += [low, high]
+    if mode == "signed":
+        return [stored(frame.then(Diverge(high if high > noise else 1)), 0, top) for frame in frames]
+    return [stored(frame, low, top / (high - low) if high - low > noise else 0) for frame in frames]
 
 
 def tiles(frame: Frame) -> list[tuple[str, Frame]]:

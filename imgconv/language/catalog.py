@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from imgconv.core.errors import ImgconvError, located, quoted, suggest
 from imgconv.core.kernel import Bank
 from imgconv.core.words import TYPOGRAPHY, canonical
-from imgconv.formats import kernel_files
+from imgconv.formats import kernel_files, source
 
 _SUFFIXES = {
     "",
@@ -51,13 +51,7 @@ def users_own() -> dict[str, str]:
 
 
 def split_part(spec: str, folder: str = "") -> tuple[str, str | None]:
-    """Split `FILE#PART`. A file's own name may hold a `#`, and so may the part."""
-    path = os.path.join(folder, os.path.expanduser(spec))
-    cuts = [found.start() for found in re.finditer("#", path)]
-    if os.path.exists(path) or not cuts:
-        return path, None
-    cut = next((cut for cut in cuts if os.path.isfile(path[:cut])), cuts[-1])
-    return path[:cut], path[cut + 1 :]
+    return source.split_part(os.path.join(folder, os.path.expanduser(spec)))
 
 
 @cache

@@ -48,7 +48,8 @@ def validate(group: dict[str, Option], **given: object) -> dict[str, Any]:
 GRAY = Option("gray", parse_flag, "Convert to luma (Rec. 601) first.")
 FRAMES = Option("frames", parse_flag, "Read a 3-D array as (frames, H, W), not (H, W, channels).")
 MAX_PIXELS = Option("max_pixels", whole(1, 2**62), "Refuse more pixels than this, in or out. Default 4e9.", "N")
-READING = by_name(GRAY, FRAMES, MAX_PIXELS)
+NODATA = Option("nodata", parsers.parse_finite, "Take this value for a missing one, as NaN is.", "V")
+READING = by_name(GRAY, FRAMES, MAX_PIXELS, NODATA)
 
 # apply
 DIVISOR = Option("divisor", parsers.parse_divisor, "Divide each sum by this. Default: the kernel's own, else 1.", "D")

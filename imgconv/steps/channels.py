@@ -87,16 +87,48 @@ class ToRgb(Step):
             scale = full_scale(stored) / full
             inks = packed(np.rint(tile[:, :, :4].clip(0, full) * scale), stored)
             try:
-                srgb = imagecodecs.cms_profile("srgb")
-                rgb = imagecodecs.cms_transform(
-                    inks, self.profile, srgb, colorspace="cmyk", outcolorspace="rgb", **_AS_IN_GIMP
-                )
+                rgb = _in_srgb(inks, self.profile, "cmyk")
             except imagecodecs.CmsError as error:
                 raise ImgconvError("its CMYK profile is damaged. Write TIFF or JPEG, which hold CMYK.") from error
             return np.divide(rgb, scale, dtype=dtype)
 
         result = Bounds(dtype, 0, full) if bounds.bounded else Bounds(dtype)
         return _each_map(convert, before, self.layout(before), result)
+
+
+class ToSrgb(Step):
+    """Convert gray or RGB pixels of 8 or 16 bits from the colours of a profile to those of sRGB."""
+
+    def __init__(self, profile: bytes) -> None:
+        self.profile = profile
+
+    def convert(self, colours: Array) -> Array:
+        gray = colours.shape[2] == 1
+        if gray and self.profile[16:20] == b"GRAY":
+            return _in_srgb(colours[:, :, 0], self.profile, "gray")[:, :, 1:2]
+        rgb = _in_srgb(colours[:, :, [0, 0, 0]] if gray else colours, self.profile, "rgb")
+        return rgb[:, :, 1:2] if gray else rgb
+
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
+        colours = before.channels - before.alpha
+        return _each_map(lambda tile: self.convert(tile[:, :, :colours]), before, before, bounds)
+
+
+def _in_srgb(pixels: Array, profile: bytes, space: str) -> Array:
+    import imagecodecs
+
+    srgb, pixels = imagecodecs.cms_profile("srgb"), np.ascontiguousarray(pixels)
+    return imagecodecs.cms_transform(pixels, profile, srgb, colorspace=space, outcolorspace="rgb", **_AS_IN_GIMP)
+
+
+class AsChannels(Step):
+    """Treat maps as plain channels of data."""
+
+    def layout(self, before: Layout) -> Layout:
+        return before._replace(model="gray", opaque=None, maps=(), labels=tuple(before.channel_names()))
+
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
+        return _unchanged(before, bounds)
 
 
 class Flatten(Step):

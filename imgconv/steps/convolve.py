@@ -1,5 +1,6 @@
 """The step behind `apply`."""
 
+import copy
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,8 +15,8 @@ from imgconv.core.layout import Array, DType, Layout, Map
 from imgconv.core.limits import MAX_KERNEL_SIDE, check_maps
 from imgconv.core.parsers import Share
 from imgconv.core.window import Axis, Window
-from imgconv.core.words import counted
-from imgconv.steps.step import Step, resized, without_white
+from imgconv.core.words import canonical, counted
+from imgconv.steps.step import Plane, Step, resized, without_white
 from imgconv.steps.working import CellTrace, Term, plus, weighted_sum
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ class Convolve(Step):
     """Slide a bank of kernels over the image."""
 
     slides = True
+    passes_through = False  # whether this frame is a channel of a stack that the user did not pick
 
     def __init__(self, bank: Bank, given: ApplySettings) -> None:
         brought = _brought(bank, given)
@@ -156,6 +158,20 @@ class Convolve(Step):
             raise ImgconvError(f"<--channels>: the image has no alpha. It has {', '.join(names)}.")
         return None if len(chosen) == len(names) else chosen
 
+    def on_plane(self, plane: Plane) -> Step:
+        if self.settings.channels is None:
+            return self
+        places = {canonical(name): index for index, name in enumerate(plane.names) if name}
+        places |= {str(index): index for index in range(len(plane.names))}
+        for name in self.settings.channels:
+            if name not in places:
+                known = ", ".join(f"{index} {name}".rstrip() for index, name in enumerate(plane.names))
+                raise ImgconvError(f"<--channels>: the stack has no channel {quoted(name)}. It has {known}.")
+        step = copy.copy(self)
+        step.passes_through = plane.channel not in (places[name] for name in self.settings.channels)
+        step.settings = self.settings._replace(channels=None)
+        return step
+
     def _is_linear(self, before: Layout) -> bool:
         has_curve = bool(before.white) and before.model != "cmyk"  # measurements and ink have no sRGB curve to undo
         return bool(self.settings.linear or (self.linear_on_pictures and has_curve))
@@ -169,6 +185,11 @@ class Convolve(Step):
         for padded, kernel, (x, y) in zip(weights, kernels, self.anchors):
             height, width = kernel.weights.shape[-2:]
             padded[:, self.anchor[1] - y :, self.anchor[0] - x :][:, :height, :width] = kernel.weights
+        if self.passes_through:  # each map is then the pixel under the anchor
+            weights[...] = 0
+            weights[:, :, self.anchor[1], self.anchor[0]] = 1
+            ones, anchor = np.ones(len(kernels)), (self.anchor[1], self.anchor[0])
+            return Recipe(weights, summed, ones, 0 * ones, self.window(before), anchor, combine=self.combine and "max")
         alpha = "plain" if summed and weights.shape[1] == before.channels else self.settings.alpha
         modes = (alpha if alpha != "auto" else "keep" if _has_negative(kernel) else "weight" for kernel in kernels)
         return Recipe(

@@ -1,5 +1,7 @@
 """What every step answers to."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from imgconv.compute.bounds import Bounds
@@ -8,6 +10,13 @@ from imgconv.core.kernel import Kernel
 from imgconv.core.layout import FLOAT32, FLOAT64, Array, DType, Layout
 from imgconv.core.window import Window
 from imgconv.steps.working import CellTrace, Term, listed
+
+
+class Plane(NamedTuple):
+    """Which channel a frame is, in a stack that keeps its channels as pages."""
+
+    channel: int
+    names: tuple[str, ...]  # of all the stack's channels; empty for one that has none
 
 
 class Step:
@@ -30,6 +39,10 @@ class Step:
     def window(self, before: Layout) -> Window | None:
         """Return how the step moves over its input; None if it looks at one pixel at a time."""
         return None
+
+    def on_plane(self, plane: Plane) -> "Step":
+        """Return the step to take on one channel of a stack."""
+        return self
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -90,11 +103,11 @@ class Step:
 
 def resized(before: Layout, window: Window) -> Layout:
     y, x = window
-    spacing = (before.spacing[0] * x.stride, before.spacing[1] * y.stride)
-    return before._replace(height=y.outputs, width=x.outputs, spacing=spacing)
+    across, down = before.mapping
+    return before._replace(height=y.outputs, width=x.outputs, mapping=(across.through(x), down.through(y)))
 
 
 def without_white(layout: Layout, precision: DType = FLOAT32) -> Layout:
     """Describe numbers that are no longer brightness, such as activations."""
     wide = FLOAT64 in (layout.dtype, precision) or (layout.dtype.kind != "f" and layout.dtype.itemsize > 2)
-    return layout._replace(white=None, gain=1, dtype=FLOAT64 if wide else FLOAT32)
+    return layout._replace(white=None, gain=1, same_units=False, dtype=FLOAT64 if wide else FLOAT32)

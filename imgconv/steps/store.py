@@ -11,49 +11,50 @@ import numpy as np
 from imgconv.compute.arrays import own, planes
 from imgconv.compute.bounds import Bounds, stored
 from imgconv.compute.stage import ExactStage, Stage
-from imgconv.core.layout import FLOAT64, WHITE, Array, DType, Layout, full_scale
+from imgconv.core.layout import FLOAT64, UINT8, WHITE, Array, DType, Layout, full_scale
+from imgconv.steps.missing import fits
 from imgconv.steps.step import Step
-
-
-class Tally:
-    """Counts the values that were clipped, in every row or in a sample of them."""
-
-    def __init__(self, exact: bool = True) -> None:
-        self.every = 1 if exact else 7
-        self.counts: list[tuple[int, int]] = []  # threads add to it, which appending makes safe
-
-    def count(self, tile: Array, low: Any, high: Any) -> None:
-        rows = tile[:: self.every] if len(tile) > 4 * self.every else tile
-        if tile.dtype.kind == "i" and not low:  # negative numbers are the largest ones without their sign
-            inside = rows.view(f"u{tile.itemsize}") <= int(high)
-        else:
-            inside = (rows >= low) & (rows <= high)
-        self.counts.append(((rows.size - int(np.count_nonzero(inside))) * tile.size // rows.size, tile.size))
-
-    @property
-    def share(self) -> float:
-        return sum(clipped for clipped, _ in self.counts) / max(sum(total for _, total in self.counts), 1)
+from imgconv.steps.tally import Tally
 
 
 class Store(Step):
     """Turn numbers into a type: `(value - zero) * factor`, rounded and clipped if the type is whole.
 
-    Alpha goes from its own full value to the type's, unless it is to stay `as_is`.
+    Alpha goes from its own full value to the type's, and NaN becomes `nodata`. `as_is` changes the type alone.
     """
 
     def __init__(
-        self, dtype: DType, zero: float = 0, factor: float = 1, tally: Tally | None = None, as_is: bool = False
+        self,
+        dtype: DType,
+        zero: float = 0,
+        factor: float = 1,
+        tally: Tally | None = None,
+        as_is: bool = False,
+        nodata: float | None = None,
     ) -> None:
         self.stores: DType = dtype
-        self.zero, self.factor, self.tally, self.as_is = zero, factor, tally, as_is
+        self.zero, self.factor, self.tally, self.as_is, self.nodata = zero, factor, tally, as_is, nodata
 
     def layout(self, before: Layout) -> Layout:
-        opaque = before.opaque if self.as_is else before.opaque and full_scale(self.stores)
-        white = before.white if self.as_is else WHITE.get(self.stores)
-        return before._replace(dtype=self.stores, white=white, opaque=opaque, gain=1)
+        if self.as_is:
+            return before._replace(dtype=self.stores, gain=1)
+        return before._replace(
+            dtype=self.stores,
+            white=WHITE.get(self.stores),
+            opaque=before.opaque and full_scale(self.stores),
+            gain=1,
+            nodata=self.nodata,
+            same_units=before.same_units and (self.zero, self.factor) == (0, 1),
+        )
+
+    def _marker(self, before: Layout) -> float | None:
+        """Return what takes the place of NaN. A whole type needs something, even if only the type is to change."""
+        if self.as_is and self.stores.kind != "f" and before.nodata is not None and fits(before.nodata, self.stores):
+            return before.nodata
+        return self.nodata
 
     def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
-        target, zero, factor = stored(self.stores), self.zero, self.factor
+        target, zero, factor, tally = stored(self.stores), self.zero, self.factor, self.tally
         alpha_factor = full_scale(self.stores) / before.opaque if before.opaque and not self.as_is else 1
         rescales = bool(zero) or factor != 1 or alpha_factor != 1
         scaled = bounds.times(factor, -zero * factor)
@@ -68,6 +69,8 @@ class Store(Step):
         top = np.nextafter(float(target.high), 0) if 2**53 < target.high < np.inf and dtype.kind == "f" else target.high
         low, high = dtype.type(max(target.low, stored(dtype).low)), dtype.type(min(top, stored(dtype).high))
         alphas = (..., slice(before.map_channels - 1, None, before.map_channels))
+        unit = 1 / factor if before.dtype != UINT8 and factor and not zero else None
+        marker = None if bounds.bounded else self._marker(before)
 
         def function(tile: Array) -> Array:
             if rescales:
@@ -83,14 +86,33 @@ class Store(Step):
                 np.rint(tile, out=tile)
             if clips:
                 tile = own(tile, dtype)
-                if self.tally:
-                    self.tally.count(tile, low, high)
+                if tally:
+                    tally.count(tile, low, high, unit)
                 tile.clip(low, high, out=tile)
-            if target.whole and not bounds.bounded:
-                np.copyto(tile, 0, where=np.isnan(tile))
+            if marker is not None:
+                return _marked(tile, self.stores, marker, alphas if before.alpha else None)
+            if target.whole and not bounds.bounded and (missing := np.isnan(tile)).any():
+                tile[missing] = 0
+                if tally:
+                    tally.missing.append(int(np.count_nonzero(missing)))
             return tile
 
         return _Storing(function, target, before.channels, abs(factor), rescales)
+
+
+def _marked(tile: Array, dtype: DType, marker: float, alphas: Any) -> Array:
+    """Put the marker in place of NaN. A real value that equals it moves to the next one, or it would go missing."""
+    missing, result, value = np.isnan(tile), tile.astype(dtype), dtype.type(marker)
+    if dtype.kind == "f":
+        beside = np.nextafter(value, dtype.type(0 if value else 1))
+    else:
+        beside = value - 1 if marker == stored(dtype).high else value + 1
+    alike = result == value
+    if alphas:
+        alike[alphas] = False
+    result[alike] = beside
+    result[missing] = value
+    return result
 
 
 class _Storing(Stage):
@@ -123,7 +145,7 @@ class Diverge(Step):
         self.reach = reach or 1
 
     def layout(self, before: Layout) -> Layout:
-        return before._replace(model="rgb", channels=3 + before.alpha, white=1)
+        return before._replace(model="rgb", channels=3 + before.alpha, white=1, nodata=None, same_units=False)
 
     def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
         dtype, colours = bounds.float_type(floats), before.channels - before.alpha

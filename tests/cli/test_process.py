@@ -13,13 +13,13 @@ from PIL import Image
 WATCHED = """
 import sys
 from imgconv.cli.main import main
-from imgconv.formats import registry
+from imgconv.formats import reading
 
-def read(source, *rest, real=registry.read):
+def read(source, *rest, real=reading.read):
     print("late" if "typer" in sys.modules else "early", flush=True)
     return real(source, *rest)
 
-registry.read = read
+reading.read = read
 main()
 """
 
@@ -48,7 +48,7 @@ def test_nothing_is_decoded_before_a_limit_is_known(large):
 
 def test_an_error_from_the_head_start_comes_in_its_turn(here):
     Image.fromarray(np.random.default_rng(1).integers(0, 256, (1300, 1200, 3), np.uint8)).save("large.jpg")
-    (here / "large.jpg").write_bytes((here / "large.jpg").read_bytes()[:600_000])
+    (here / "large.jpg").write_bytes((here / "large.jpg").read_bytes()[:600_000] + b"\xff\xd9")
     assert "no kernel" in watched("apply", "shrapen", "large.jpg", status=2)[1]
     reads, errors = watched("pool", "large.jpg", "-o", "out.png", status=1)
     assert reads == ["early"] and "large.jpg: this JPEG file is cut short" in errors

@@ -18,7 +18,7 @@ import imgconv
 from imgconv import ImgconvError
 from imgconv.cli import main
 from imgconv.compute import arrays
-from imgconv.formats import registry
+from imgconv.formats import reading
 
 PHOTO = by_pillow(SAMPLES / "photo.jpg")
 WRITERS = {
@@ -81,14 +81,11 @@ def test_a_batch_goes_on_past_a_large_file_that_shrinks(here, little_memory, mon
 
     for name in ("bad", "good"):
         imgconv.save(PHOTO, f"{name}.{suffix}")
-    read = registry.read
-    monkeypatch.setattr(registry, "read", read_then_cut)
+    read = reading.read
+    monkeypatch.setattr(reading, "read", read_then_cut)
     status = main.run(["pool", f"bad.{suffix}", f"good.{suffix}", "-d", "out"])
-    if suffix == "jpg":  # its codec needs all the bytes at once, so we had a copy by then
-        assert (status, sorted(os.listdir("out"))) == (0, ["bad.jpg", "good.jpg"])
-    else:
-        assert (status, os.listdir("out")) == (1, [f"good.{suffix}"])
-        assert f"bad.{suffix}: it was changed or cut short" in capsys.readouterr().err
+    assert (status, os.listdir("out")) == (1, [f"good.{suffix}"])
+    assert f"bad.{suffix}: it was changed or cut short" in capsys.readouterr().err
 
 
 def test_a_pipe_that_gives_little_at_a_time_is_read_to_its_end():

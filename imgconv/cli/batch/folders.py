@@ -8,7 +8,7 @@ from imgconv.formats import registry
 
 
 def _is_picture(name: str) -> bool:
-    format = registry.BY_SUFFIX.get(registry.suffix_of(name))
+    format = registry.BY_SUFFIX.get(registry.suffix_of(registry.unpacked_name(name)))
     return format is not None and not format.has("numbers")
 
 

@@ -12,6 +12,7 @@ from imgconv.cli.output.guard import Guard
 from imgconv.cli.output.planner import Place, Planner
 from imgconv.cli.standard import STANDARD
 from imgconv.core.errors import FileError, ImgconvError
+from imgconv.formats.source import image_and_part
 
 
 def _check(job: Job, paths: Sequence[str]) -> None:
@@ -20,7 +21,7 @@ def _check(job: Job, paths: Sequence[str]) -> None:
         raise ImgconvError("standard input cannot be part of a batch. Name files or folders.")
     if placing.output and (len(paths) > 1 or placing.output == STANDARD):
         raise ImgconvError(f"-o names one file, for one input; there are {len(paths)}. Use -d DIR.")
-    if len(paths) > 1 and not placing.dir and not os.path.lexists(paths[-1]):
+    if len(paths) > 1 and not placing.dir and not os.path.lexists(image_and_part(paths[-1])[0]):
         problem = "there is no such file to read, so nothing was done."
         raise ImgconvError(f"{problem} If it is the output, write: -o {paths[-1]}", paths[-1])
 
@@ -68,7 +69,9 @@ def tasks_for(job: Job, paths: Sequence[str], ledger: Ledger) -> list[Task]:
         try:
             plan = planner.plan(item)
         except ImgconvError as error:
-            if not isinstance(error, FileError) and path not in error.places:  # the command is at fault, not this file
+            if (
+                not isinstance(error, FileError) and item.path not in error.places
+            ):  # the command is at fault, not this file
                 raise
             ledger.fail(error)
             continue

@@ -53,7 +53,7 @@ def run(job: Job, paths: Sequence[str], reporter: Reporter) -> int:
         from imgconv.cli.batch.cluster import connected
 
         # Workers have working folders of their own.
-        tasks = [task._replace(item=task.item.unopened(os.path.join(os.getcwd(), task.item.path))) for task in tasks]
+        tasks = [task._replace(item=task.item.unopened(os.path.join(os.getcwd(), task.item.name))) for task in tasks]
     with (
         connected(cluster) if cluster else ThreadPoolExecutor(workers) as executor,
         progress.showing(reporter, counted(len(tasks), "file"), len(tasks)) as bar,

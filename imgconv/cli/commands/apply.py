@@ -44,6 +44,7 @@ def apply(
     gray: cli.Gray = False,
     frames: cli.Frames = False,
     max_pixels: cli.MaxPixels = MAX_PIXELS,
+    nodata: cli.Nodata = None,
     output: cli.Output = None,
     dir: cli.Dir = None,
     split: cli.Split = False,
@@ -93,7 +94,7 @@ def apply(
     chain = convolution(kernel, settings)
     job = filtering.Job(
         chain,
-        filtering.Reading(gray, frames, max_pixels),
+        filtering.Reading(gray, frames, max_pixels, nodata),
         filtering.Placing(output, dir, split, force, skip_existing),
         filtering.Saving(format, range, depth, quality, lossless, compress, strip),
         filtering.Scheduling(recursive, jobs, cluster),

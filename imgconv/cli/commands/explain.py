@@ -36,6 +36,7 @@ def explain(
     gray: cli.Gray = False,
     frames: cli.Frames = False,
     max_pixels: cli.MaxPixels = MAX_PIXELS,
+    nodata: cli.Nodata = None,
     output: Annotated[str | None, cli.output(_OUTPUT)] = None,
     quiet: cli.Quiet = False,
     color: cli.Color = "auto",
@@ -48,5 +49,5 @@ def explain(
     from imgconv.formats.reading import Reading
     from imgconv.language import grammar
 
-    reading, reporter = Reading(gray, frames, max_pixels), Reporter(quiet, color)
+    reading, reporter = Reading(gray, frames, max_pixels, nodata), Reporter(quiet, color)
     Explainer(grammar.parse(steps), image, input_size, reading, reporter).show(at, channel, play, output, json)

@@ -25,6 +25,7 @@ def learn(
     gray: cli.Gray = False,
     frames: cli.Frames = False,
     max_pixels: cli.MaxPixels = MAX_PIXELS,
+    nodata: cli.Nodata = None,
     output: Annotated[str, cli.output("Write a kernel file that apply reads.")] = STANDARD,
     quiet: cli.Quiet = False,
     color: cli.Color = "auto",
@@ -40,7 +41,7 @@ def learn(
     from imgconv.core.kernel import Bank
     from imgconv.formats.reading import Reading
 
-    reporter, reading, guard = Reporter(quiet, color), Reading(gray, frames, max_pixels), Guard([before, after])
+    reporter, reading, guard = Reporter(quiet, color), Reading(gray, frames, max_pixels, nodata), Guard([before, after])
     guard.named(output)  # an output that is an input is refused before the work
     fit = recovery.recover(Input(before, reading).result, Input(after, reading).result, size)
     remark = f"error {brief(fit.error, 3)} (root mean square) over {counted(fit.used, 'value')}"

@@ -36,6 +36,7 @@ def match(
     gray: cli.Gray = False,
     frames: cli.Frames = False,
     max_pixels: cli.MaxPixels = MAX_PIXELS,
+    nodata: cli.Nodata = None,
     output: Annotated[str | None, cli.output("Write the image with the hits marked.")] = None,
     map: Annotated[str | None, cli.typed(_MAP, "Output")] = None,
     json: Annotated[bool, cli.typed(_JSON, "Output")] = False,
@@ -54,7 +55,11 @@ def match(
     from imgconv.formats.reading import Reading
     from imgconv.image import Frame, Image
 
-    reporter, reading, guard = Reporter(quiet, color), Reading(gray, frames, max_pixels), Guard([template, image])
+    reporter, reading, guard = (
+        Reporter(quiet, color),
+        Reading(gray, frames, max_pixels, nodata),
+        Guard([template, image]),
+    )
     targets = [guard.named(target).path for target in (output, map) if target]
     if template == image == STANDARD or len(set(targets)) < len(targets):
         raise ImgconvError("two images cannot share one name, or standard input or output. Name a file for each.")

@@ -104,6 +104,7 @@ Layout = Annotated[choices.BankLayout, typed(options.LAYOUT, "Input")]
 Gray = Annotated[bool, typed(options.GRAY, "Input")]
 Frames = Annotated[bool, typed(options.FRAMES, "Input")]
 MaxPixels = Annotated[int, typed(options.MAX_PIXELS, "Input")]
+Nodata = Annotated[float | None, typed(options.NODATA, "Input")]
 
 _DIR = Option("dir", parse_target, "Write into this folder, under the inputs' names.", "DIR", "-d")
 _SPLIT = Option("split", parse_flag, "Write a file for each kernel, not one sheet.")

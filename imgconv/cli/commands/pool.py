@@ -22,6 +22,7 @@ def pool(
     gray: cli.Gray = False,
     frames: cli.Frames = False,
     max_pixels: cli.MaxPixels = MAX_PIXELS,
+    nodata: cli.Nodata = None,
     output: cli.Output = None,
     dir: cli.Dir = None,
     split: cli.Split = False,
@@ -51,7 +52,7 @@ def pool(
     chain = Chain((Pool(size, stride, mode, padding, partial, nan),), "pool")
     job = filtering.Job(
         chain,
-        filtering.Reading(gray, frames, max_pixels),
+        filtering.Reading(gray, frames, max_pixels, nodata),
         filtering.Placing(output, dir, split, force, skip_existing),
         filtering.Saving(format, range, depth, quality, lossless, compress, strip),
         filtering.Scheduling(recursive, jobs, cluster),

@@ -16,6 +16,7 @@ def run(
     gray: cli.Gray = False,
     frames: cli.Frames = False,
     max_pixels: cli.MaxPixels = MAX_PIXELS,
+    nodata: cli.Nodata = None,
     output: cli.Output = None,
     dir: cli.Dir = None,
     split: cli.Split = False,
@@ -45,7 +46,7 @@ def run(
     chain = grammar.parse(steps)
     job = filtering.Job(
         chain,
-        filtering.Reading(gray, frames, max_pixels),
+        filtering.Reading(gray, frames, max_pixels, nodata),
         filtering.Placing(output, dir, split, force, skip_existing),
         filtering.Saving(format, range, depth, quality, lossless, compress, strip),
         filtering.Scheduling(recursive, jobs, cluster),

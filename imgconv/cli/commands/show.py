@@ -16,6 +16,7 @@ def show(
     gray: cli.Gray = False,
     frames: cli.Frames = False,
     max_pixels: cli.MaxPixels = MAX_PIXELS,
+    nodata: cli.Nodata = None,
     range: cli.Range = None,
     quiet: cli.Quiet = False,
     color: cli.Color = "auto",
@@ -27,7 +28,7 @@ def show(
     from imgconv.image import Image
     from imgconv.views.terminal import result, styled
 
-    reporter, item = Reporter(quiet, color), Input(image, Reading(gray, frames, max_pixels))
+    reporter, item = Reporter(quiet, color), Input(image, Reading(gray, frames, max_pixels, nodata))
     shown, screen = Image(tone.reusable(item.result.frames), item.result.metadata), reporter.screen()
     tables = result.small_tables(shown, screen.width)
     view = styled.flowed(tables, screen.width) if tables else result.preview(shown, screen, range)

@@ -10,7 +10,7 @@ from imgconv.cli.output.planner import Place, Plan, Planner
 from imgconv.cli.reporter import Reporter, is_terminal
 from imgconv.cli.standard import STANDARD
 from imgconv.compute.threads import reporting
-from imgconv.core.errors import ExistsError
+from imgconv.core.errors import ExistsError, Note
 from imgconv.formats import registry
 
 
@@ -47,7 +47,7 @@ class Delivery:
             return
         written.tell(self.reporter)
         if plan.note:
-            self.reporter.note(plan.note.for_shell())
+            self.reporter.tell(plan.note)
         if plan.place == Place.BESIDE and is_terminal(sys.stdout) and not self.reporter.quiet:
             self._show_working()
 
@@ -56,11 +56,11 @@ class Delivery:
         written = self._written(plan, Reporter(quiet=True) if is_terminal(sys.stdout) else self.reporter)
         unasked = self.planner.stdout.redirected and not self.planner.placing.output and self.item.path != STANDARD
         if unasked and not is_terminal(sys.stderr):
-            self.reporter.note(f"wrote {written.where}. Use -o FILE for a file, or -o - to say so.")
+            self.reporter.tell(Note(f"wrote {written.where}.", "Use -o FILE for a file, or -o - to say so."))
         if unasked or not registry.is_text(written.format):
             self.reporter.info(written.summary)
         for note in written.notes:
-            self.reporter.note(note.for_shell())
+            self.reporter.tell(note)
 
     def _show(self) -> None:
         """Show the working if it is small. Else print the numbers if those were asked for, or draw a preview."""

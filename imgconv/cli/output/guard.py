@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from imgconv.cli.standard import STANDARD
 from imgconv.core.errors import FileError
 from imgconv.export.atomic import Access, Destination
+from imgconv.formats.source import image_and_part
 
 
 def _regular_file(file: str | int) -> os.stat_result | None:
@@ -42,7 +43,7 @@ class Guard:
     """Knows the files that a command reads: its images, and `others` such as kernel files."""
 
     def __init__(self, images: Iterable[str], others: Iterable[str] = ()) -> None:
-        self.images = list(images)
+        self.images = [image_and_part(image)[0] for image in images]
         self.inputs = {_identity(path, standard=0) for path in (*self.images, *others)} - {None}
 
     def _refuse_input(self, name: str, path: str) -> None:

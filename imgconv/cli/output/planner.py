@@ -53,6 +53,7 @@ class Plan(NamedTuple):
     place: Place
     format: Format | None = None  # None where nothing is encoded
     targets: tuple[Destination | None, ...] = ()  # one for each map under --split; None for one that is skipped
+    one_by_one: bool = False  # whether a run of pictures leaves as one
     note: Note | None = None  # why, where the place may come as a surprise
 
 
@@ -98,7 +99,7 @@ class Planner:
         if place == Place.BESIDE and self.stdout.redirected and not (self.batch or self.placing.split):
             what = "is open for appending" if self.stdout.appends else "is not named like a picture"
             note = Note(f"wrote {paths[0]}, since standard output {what}.", "Use -o - to send it there.")
-        return Plan(place, format, targets, note)
+        return Plan(place, format, targets, note=note)
 
     def _place(self, item: Input) -> Place:
         """Take the first place that fits. docs/input-output.md has the same list."""
@@ -141,17 +142,27 @@ class Planner:
             return registry.is_text(registry.writable(self.saving.format))
         return registry.is_text(item.format) or item.gives_scores
 
+    @property
+    def streams_runs(self) -> bool:
+        """Whether results go to standard output in a format whose pictures can follow each other."""
+        placing = self.placing
+        streams = placing.output == STANDARD or (self.stdout.redirected and not (placing.output or placing.dir))
+        suffix = suffix_of(STANDARD)
+        format = registry.BY_SUFFIX.get(self.saving.format or suffix or "png")
+        is_one_file = format is not None and format.suffix == suffix == "png"  # as with -o, that is an animation
+        return streams and format is not None and format.has("runs") and not is_one_file
+
     def stream(self, item: Input) -> Plan:
         if self.placing.split:
             raise ImgconvError("--split writes several files. Name them with -o FILE, or give -d DIR.")
         target = self.guard.named(STANDARD)
-        return Plan(Place.STREAM, format_of(STANDARD, item.result, self.saving), (target,))
+        return Plan(Place.STREAM, format_of(STANDARD, item.result, self.saving), (target,), self.streams_runs)
 
     def _derived(self, item: Input) -> tuple[str, Format]:
         """Return the input's name, in its new folder and with its new suffix; and the format."""
         folder, asked = self.placing.dir, self.saving.format
         relative = names.slug(self.action) if item.path == STANDARD else item.relative
-        stem, suffix = os.path.splitext(os.path.join(folder, relative) if folder else item.path)
+        stem, suffix = os.path.splitext(registry.unpacked_name(os.path.join(folder, relative) if folder else item.path))
         if asked:
             return f"{stem}.{asked}", registry.writable(asked)
         content = item.format

@@ -21,7 +21,7 @@ from imgconv.export.fitting import Export
 from imgconv.formats import kernel_files, registry, tone
 from imgconv.formats.registry import Format
 from imgconv.image import Image
-from imgconv.steps.store import Tally
+from imgconv.steps.tally import Tally
 
 _HEAVY_CLIPPING = 0.25
 
@@ -51,7 +51,7 @@ class Written(NamedTuple):
     def tell(self, reporter: Reporter) -> None:
         reporter.info(self.summary)
         for note in self.notes:
-            reporter.note(note.for_shell())
+            reporter.tell(note)
 
 
 @contextmanager
@@ -86,7 +86,9 @@ def write(image: Image, plan: Plan, saving: Saving, exact: bool = True) -> Writt
     if len(plan.targets) > 1:
         parts = [part for _, part in fitting.split(Image(tone.reusable(image.frames), image.metadata))]
     exports = [
-        (target, Export(part, plan.format, saving, tally)) for target, part in zip(plan.targets, parts) if target
+        (target, Export(part, plan.format, saving, tally, plan.one_by_one))
+        for target, part in zip(plan.targets, parts)
+        if target
     ]
     first_target, first = exports[0]
     if plan.place == Place.FOLDER:
@@ -95,8 +97,8 @@ def write(image: Image, plan: Plan, saving: Saving, exact: bool = True) -> Writt
     for target, export in exports:
         with opened(target, text=registry.is_text(plan.format)) as out:
             export.write(out)
-    notes = list(first.notes)
-    if tally.share >= _HEAVY_CLIPPING:
+    notes = first.notes + fitting.number_notes(tally, first.written)
+    if tally.share >= _HEAVY_CLIPPING and not tally.reached:  # deep data has had its own note
         notes.append(_clipping_note(image, tally.share))
     names = [target.name for target, _ in exports]
     return Written(names, plan.format, image.frames[0].source, first.written, tally.share, notes)

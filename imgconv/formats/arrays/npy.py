@@ -48,7 +48,7 @@ def read(source: Source, request: Request) -> Image:
 
 
 def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> None:
-    dtype = image.frames[0].bounds.dtype
+    dtype = image.dtype
     npy.write_array_header_1_0(out, {"descr": npy.dtype_to_descr(dtype), "fortran_order": False, "shape": image.shape})
     for frame in image.frames:
-        out.writelines(frame.strips(lambda strip: strip.data))
+        out.writelines(frame.strips(lambda strip: strip.astype(dtype, copy=False).data))

@@ -1,31 +1,33 @@
-"""Keeping EXIF and XMP true to a filtered picture.
+"""Keeping EXIF true to a filtered picture.
 
-EXIF is changed in place. Writing it anew would break maker notes, which point to fixed offsets.
+It is changed in place. Writing it anew would break maker notes, which point to fixed offsets.
 """
 
 import re
 import struct
-from collections.abc import Iterable
 from contextlib import suppress
 
 from imgconv.core.layout import Layout
-from imgconv.image import Frame, Image, Metadata
 
-EXIF_IFD, GPS_IFD = 0x8769, 0x8825
-_ORIENTATION, _X_RESOLUTION, _Y_RESOLUTION, _UNIT = 0x112, 0x11A, 0x11B, 0x128
+EXIF_IFD = 0x8769
+ORIENTATION, X_RESOLUTION, Y_RESOLUTION, UNIT = 0x112, 0x11A, 0x11B, 0x128
+_WIDTHS, _HEIGHTS = (0x100, 0xA002), (0x101, 0xA003)
+_FOCAL_PLANE, _SUBJECT = (0xA20E, 0xA20F), (0x9214, 0xA214)
 _THUMBNAILS = ((0x201, 0x202), (0x111, 0x117))  # offset and length: of a JPEG, and of raw pixels
-_PROFILE_SPACES = {"gray": b"GRAY", "rgb": b"RGB ", "cmyk": b"CMYK"}
-_XMP_ORIENTATION = rb"""(tiff:Orientation\s*(?:=\s*["']|>)\s*)(\d)"""
+_PER_INCH = {0: 1, 2: 1, 3: 2.54}
 
 
 class _Directory:
     """One directory of tags. Damaged data raises `struct.error`."""
 
-    def __init__(self, data: bytearray, offset: int | None = None) -> None:
+    def __init__(self, data: bytearray, start: int | None = None) -> None:
         self.data, self.order = data, "<" if data[:2] == b"II" else ">"
-        start = self._unpack("I", 4)[0] if offset is None else offset
-        self.end = start + 2 + 12 * self._unpack("H", start)[0]
-        self.entries = {self._unpack("H", place)[0]: place for place in range(start + 2, self.end, 12)}
+        self.start = self._unpack("I", 4)[0] if start is None else start
+        self._index()
+
+    def _index(self) -> None:
+        self.end = self.start + 2 + 12 * self._unpack("H", self.start)[0]
+        self.entries = {self._unpack("H", place)[0]: place for place in range(self.start + 2, self.end, 12)}
 
     def _unpack(self, codes: str, place: int) -> tuple[int, ...]:
         return struct.unpack_from(self.order + codes, self.data, place)
@@ -44,21 +46,51 @@ class _Directory:
             with suppress(struct.error):
                 struct.pack_into(self.order + codes, self.data, place, *numbers)
 
-    def resolution(self, tag: int) -> float:
+    def fraction(self, tag: int) -> float:
         top, bottom = (*self.get(tag), 1)[:2]
         return top / bottom if bottom else 0
 
-    def drop_next(self) -> None:
-        """Unlink the next directory, which holds the thumbnail, and wipe the thumbnail itself."""
+    def set_fraction(self, tag: int, number: float) -> None:
+        self.set(tag, *_as_fraction(number))
+
+    def remove(self, *tags: int) -> bool:
+        """Take tags out by closing up the entries, so that no value moves. Say whether any was there."""
+        present = [tag for tag in tags if tag in self.entries]
+        for tag in present:
+            place = self.entries[tag]
+            self.data[place : self.end + 4] = self.data[place + 12 : self.end + 4] + bytes(12)
+            struct.pack_into(self.order + "H", self.data, self.start, (self.end - self.start) // 12 - 1)
+            self._index()
+        return bool(present)
+
+    def details(self) -> "_Directory | None":
+        return _Directory(self.data, self.get(EXIF_IFD)[0]) if EXIF_IFD in self.entries else None
+
+    def drop_next(self) -> bool:
+        """Unlink the next directory, which holds the thumbnail, and wipe that. Say whether there was one."""
         (offset,) = self._unpack("I", self.end)
         self.data[self.end : self.end + 4] = bytes(4)
-        following = _Directory(self.data, offset) if offset else None
-        for offset_tag, length_tag in _THUMBNAILS if following else ():
-            assert following
+        if not offset:
+            return False
+        following = _Directory(self.data, offset)
+        for offset_tag, length_tag in _THUMBNAILS:
             start, length = following.get(offset_tag)[0], following.get(length_tag)[0]
             if start > self.end:
-                at_end = not any(self.data[start + length :])
-                self.data[start : None if at_end else start + length] = b"" if at_end else bytes(length)
+                _wipe(self.data, start, start + length)
+        return True
+
+
+def _as_fraction(number: float) -> tuple[int, int]:
+    bottom = 10_000 if number < 400_000 else 1
+    return min(round(number * bottom), 2**32 - 1), bottom
+
+
+def _wipe(data: bytearray, start: int, stop: int) -> None:
+    """Clear bytes without moving any that follow; at the end of the block, cut them off."""
+    if any(data[stop:]):
+        data[start:stop] = bytes(stop - start)
+    else:
+        del data[start:]
 
 
 def multi_picture_views(index: bytes) -> list[tuple[int, ...]]:
@@ -71,58 +103,78 @@ def multi_picture_views(index: bytes) -> list[tuple[int, ...]]:
         return []
 
 
-def upright(frames: Iterable[Frame], metadata: Metadata, turned: int | None = None) -> Image:
-    """Turn frames by their orientation tag, and reset it. `turned` overrides the tag; 1 if a codec has done it."""
-    orientation, dpi = 0, metadata.dpi
-    exif = bytearray((metadata.exif or b"").removeprefix(b"Exif\0\0"))
-    try:
-        tags = _Directory(exif)
-        orientation = tags.get(_ORIENTATION)[0]
-        tags.set(_ORIENTATION, 1)
-        across, down = (tags.resolution(tag) for tag in (_X_RESOLUTION, _Y_RESOLUTION))
-        inch = {0: 1, 2: 1, 3: 2.54}.get(tags.get(_UNIT)[0])
-        if not dpi and across and down and inch:
-            dpi = (across * inch, down * inch)
-    except struct.error:
-        exif.clear()
-    xmp = metadata.xmp
-    if xmp and (found := re.search(_XMP_ORIENTATION, xmp)):
-        orientation = orientation or int(found[2])
-        xmp = re.sub(_XMP_ORIENTATION, rb"\g<1>1", xmp)
-    orientation = turned or orientation
-    if dpi and 5 <= orientation <= 8:
-        dpi = dpi[::-1]
-    metadata = metadata._replace(exif=bytes(exif) or None, xmp=xmp or None, dpi=dpi)
-    return Image([frame.oriented(orientation) for frame in frames], metadata)
+class Exif:
+    """An EXIF block that is being edited. Making one of damaged data raises `struct.error`."""
 
+    def __init__(self, block: bytes) -> None:
+        self.data = bytearray(block.removeprefix(b"Exif\0\0"))
+        self.tags = _Directory(self.data)
+        self.dropped: list[str] = []  # the names of what the edits took out
 
-def refreshed(metadata: Metadata, layout: Layout) -> Metadata:
-    """Bring sizes and resolution up to date. Drop thumbnails, and a profile of another colour space."""
-    dpi = metadata.dpi and (metadata.dpi[0] / layout.spacing[0], metadata.dpi[1] / layout.spacing[1])
-    exif = bytearray(metadata.exif or b"")
-    with suppress(struct.error):
-        tags = _Directory(exif)
-        for tag, value in zip((_X_RESOLUTION, _Y_RESOLUTION), dpi or ()):
-            tags.set(tag, round(value / (2.54 if tags.get(_UNIT)[0] == 3 else 1) * 10_000), 10_000)
-        tags.set(0x100, layout.width)
-        tags.set(0x101, layout.height)
+    @classmethod
+    def empty(cls) -> "Exif":
+        return cls(b"II*\0\x08\0\0\0" + bytes(6))
+
+    def __bytes__(self) -> bytes:
+        return bytes(self.data)
+
+    @property
+    def dpi(self) -> tuple[float, float] | None:
+        across, down = self.tags.fraction(X_RESOLUTION), self.tags.fraction(Y_RESOLUTION)
+        inch = _PER_INCH.get(self.tags.get(UNIT)[0])
+        return (across * inch, down * inch) if across and down and inch else None
+
+    def reset_orientation(self) -> int:
+        """Mark the picture as upright, and return how it was stored; 0 if that was not said."""
+        (orientation,) = self.tags.get(ORIENTATION)
+        self.tags.set(ORIENTATION, 1)
+        return orientation
+
+    def drop_previews(self) -> None:
+        """Wipe the thumbnail, and any JPEG that a maker note hides."""
         with suppress(struct.error):
-            tags.drop_next()
-        if EXIF_IFD in tags.entries:
-            details = _Directory(exif, tags.get(EXIF_IFD)[0])
-            details.set(0xA002, layout.width)
-            details.set(0xA003, layout.height)
-    if metadata.icc and metadata.icc[16:20] != _PROFILE_SPACES[layout.model]:
-        metadata = metadata._replace(icc=None)
-    return metadata._replace(dpi=dpi, exif=bytes(exif) or None, xmp=metadata.xmp and _fresh_xmp(metadata.xmp, layout))
+            if self.tags.drop_next():
+                self.dropped.append("thumbnail")
+        while found := re.search(rb"(?s)\xff\xd8\xff[\xc4\xdb\xe0\xe1].*?\xff\xda.*?(\xff\xd9|\Z)", self.data):
+            start, stop = found.span()
+            del found  # it holds the buffer, which could then not shrink
+            _wipe(self.data, start, stop)
+            self.dropped.append("thumbnail")
 
+    def drop_positions(self) -> None:
+        """Take out what points at pixels that have moved."""
+        with suppress(struct.error):
+            if (details := self.tags.details()) and details.remove(*_SUBJECT):
+                self.dropped.append("subject's position")
 
-def _fresh_xmp(xmp: bytes, layout: Layout) -> bytes:
-    xmp = re.sub(rb"<(xmp|xap):Thumbnails>.*?</\1:Thumbnails>", b"", xmp, flags=re.DOTALL)
-    value = rb"""\s*(?:=\s*["']|>)\s*"""
-    sizes = (rb"exif:PixelXDimension|tiff:ImageWidth", rb"exif:PixelYDimension|tiff:ImageLength")
-    for names, axis, size, spacing in zip(sizes, (b"X", b"Y"), (layout.width, layout.height), layout.spacing):
-        xmp = re.sub(rb"((?:%b)%b)\d+" % (names, value), rb"\g<1>%d" % size, xmp)
-        if found := re.search(rb"tiff:%bResolution%b\d+/(\d{1,9})" % (axis, value), xmp):
-            xmp = xmp[: found.start(1)] + b"%d" % (int(found[1]) * spacing) + xmp[found.end(1) :]
-    return xmp
+    def resize(self, layout: Layout) -> None:
+        with suppress(struct.error):
+            details = self.tags.details()
+            for directory, width, height in zip((self.tags, details), _WIDTHS, _HEIGHTS):
+                if directory:
+                    directory.set(width, layout.width)
+                    directory.set(height, layout.height)
+            for tag, axis in zip(_FOCAL_PLANE, layout.mapping):
+                if details and axis.step != 1:
+                    details.set_fraction(tag, details.fraction(tag) / axis.step)
+
+    def set_resolution(self, dpi: tuple[float, float]) -> None:
+        """Correct the resolution, if it is there."""
+        with suppress(struct.error):
+            for tag, value in zip((X_RESOLUTION, Y_RESOLUTION), dpi):
+                self.tags.set_fraction(tag, value / _PER_INCH.get(self.tags.get(UNIT)[0], 1))
+
+    def add_resolution(self, dpi: tuple[float, float]) -> None:
+        """Add the resolution, in a new first directory at the end of the block. All values stay where they are."""
+        tags, data = self.tags, self.data
+        tags.remove(X_RESOLUTION, Y_RESOLUTION, UNIT)
+        entries = {tag: bytes(data[place : place + 12]) for tag, place in tags.entries.items()}
+        data += bytes(len(data) % 2)
+        for tag, value in zip((X_RESOLUTION, Y_RESOLUTION), dpi):
+            entries[tag] = struct.pack(tags.order + "HHII", tag, 5, 1, len(data))
+            data += struct.pack(tags.order + "II", *_as_fraction(value))
+        entries[UNIT] = struct.pack(tags.order + "HHIH2x", UNIT, 3, 1, 2)
+        struct.pack_into(tags.order + "I", data, 4, len(data))
+        data += struct.pack(tags.order + "H", len(entries)) + b"".join(entries[tag] for tag in sorted(entries))
+        data += bytes(4)
+        self.tags = _Directory(data)

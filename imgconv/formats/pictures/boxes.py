@@ -4,11 +4,20 @@ import struct
 from collections.abc import Iterator
 from typing import Any
 
-_CONTAINERS = {b"meta": 4, b"iprp": 0, b"ipco": 0, b"jp2h": 0}  # with the bytes before their first inner box
+_CONTAINERS = {
+    b"meta": 4,
+    b"iprp": 0,
+    b"ipco": 0,
+    b"jp2h": 0,
+    b"moov": 0,
+    b"trak": 0,
+    b"edts": 0,
+}  # with the bytes before their first inner box
+_NAMES = {b"mpvd": "video", b"jhgm": "gain map", b"jumb": "content credentials"}
 
 
-def boxes(data: Any) -> Iterator[tuple[bytes, memoryview]]:
-    """Yield each box's type and content, inner boxes too."""
+def boxes(data: Any, inner: bool = True) -> Iterator[tuple[bytes, memoryview]]:
+    """Yield each box's type and content, and those of the `inner` boxes that we look into."""
     view = memoryview(data)
     while len(view) >= 8:
         (size, kind), start = struct.unpack_from(">I4s", view), 8
@@ -20,9 +29,15 @@ def boxes(data: Any) -> Iterator[tuple[bytes, memoryview]]:
         if size > len(view):
             raise EOFError(f"its {kind.decode()} box lacks {size - len(view):,} bytes")
         yield kind, view[start:size]
-        if kind in _CONTAINERS:
+        if inner and kind in _CONTAINERS:
             yield from boxes(view[start + _CONTAINERS[kind] : size])
         view = view[size:]
+
+
+def unknown(data: Any, known: tuple[bytes, ...]) -> list[str]:
+    """Name the outermost boxes that are not among those known."""
+    kinds = (kind for kind, _ in boxes(data, inner=False) if kind not in known)
+    return [_NAMES.get(kind, f"{kind.decode().strip()} box") for kind in kinds]
 
 
 def box(kind: bytes, content: Any) -> bytes:

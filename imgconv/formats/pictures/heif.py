@@ -9,8 +9,9 @@ import numpy as np
 from imgconv.compute.threads import thread_count
 from imgconv.core.errors import ImgconvError
 from imgconv.core.layout import UINT8, UINT16, Array, Layout
-from imgconv.formats.metadata import exif
-from imgconv.formats.pictures import pillow, pillow_images
+from imgconv.formats.metadata import photo
+from imgconv.formats.metadata.exif import ORIENTATION, Exif
+from imgconv.formats.pictures import heif_items, pillow, pillow_images
 from imgconv.formats.pictures.boxes import boxes
 from imgconv.formats.pictures.depth import holding, rescaled, unassociated, with_channels, without_lone_channel
 from imgconv.formats.registry import Encoding, Format, Request
@@ -29,7 +30,10 @@ def read(source: Source, request: Request) -> Image:
     image = _read_heic(source) if request.format.name == "heic" else _read_avif(source, found, request)
     special = not image.metadata.icc and (primaries > 2 or curve in (8, 16, 18))
     cicp = (primaries, curve) if special else None
-    return Image(image.frames, image.metadata._replace(format=request.format.name, cicp=cicp, lossless=matrix == 0))
+    metadata = image.metadata._replace(format=request.format.name, cicp=cicp, lossless=matrix == 0)
+    return Image(
+        image.frames, metadata._replace(plays=heif_items.plays(found)).dropping(*heif_items.dropped(source, found))
+    )
 
 
 def _read_heic(source: Source) -> Image:
@@ -47,7 +51,9 @@ def _read_heic(source: Source) -> Image:
         return unassociated(pixels, layout.opaque or 1) if main.premultiplied_alpha else pixels
 
     metadata = Metadata(icc=info.get("icc_profile"), exif=info.get("exif"), xmp=info.get("xmp"))
-    return exif.upright([Frame.lazy(layout, decode)], metadata, turned=1)  # libheif has turned it
+    if len(file) > 1:
+        metadata = metadata.dropping("further pictures")
+    return photo.upright([Frame.lazy(layout, decode)], metadata, turned=1)  # libheif has turned it
 
 
 def _read_avif(source: Source, found: list[tuple[bytes, memoryview]], request: Request) -> Image:
@@ -68,18 +74,31 @@ def _read_avif(source: Source, found: list[tuple[bytes, memoryview]], request: R
 
         frames = [Frame.lazy(layout, partial(decode, index), frame.delay) for index, frame in enumerate(frames)]
     # Pillow reports the container's rotation as the EXIF orientation, and XMP has no say.
-    return exif.upright(frames, pillow_images.metadata_of(picture), turned=picture.getexif().get(0x112, 1))
+    metadata = pillow_images.metadata_of(picture)._replace(exif=heif_items.exif(source, found))
+    return photo.upright(frames, metadata, turned=picture.getexif().get(0x112, 1))
 
 
-def is_plain(image: Image, encoding: Encoding) -> bool:
-    """Say whether Pillow can write this AVIF. Only its encoder keeps metadata and timing."""
-    return image.layout.dtype == UINT8 and not image.metadata.cicp and not encoding.without_loss(image, "avif")
+def _write_plainly(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> None:
+    """Write 8 bits with loss, through Pillow. Only its encoder keeps metadata and timing."""
+    metadata = image.metadata
+    if block := photo.exif_with_resolution(metadata):
+        exif = Exif(block)
+        exif.tags.remove(ORIENTATION)  # Pillow would rewrite the whole block to take it out, and spoil its text
+        metadata = metadata._replace(exif=bytes(exif))
+    if len(image.frames) > 1 and metadata.plays:
+        encoding.leave_out("loop count")
+    settings: dict[str, Any] = {"quality": encoding.lossy_quality, "subsampling": "4:4:4", "speed": 8}
+    pillow.write(Image(image.frames, metadata), out, format, encoding, max_threads=max(thread_count(), 2), **settings)
 
 
 def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> None:
-    if is_plain(image, encoding):
-        settings: dict[str, Any] = {"quality": encoding.lossy_quality, "subsampling": "4:4:4", "speed": 8}
-        return pillow.write(image, out, format, encoding, max_threads=max(thread_count(), 2), **settings)
+    metadata = image.metadata
+    if image.layout.dtype == UINT8 and not metadata.cicp and not encoding.without_loss(image, "avif"):
+        _write_plainly(image, out, format, encoding)
+        return
+    held = {"colour profile": metadata.icc, "EXIF": metadata.exif, "XMP": metadata.xmp, "resolution": metadata.dpi}
+    for name in filter(held.get, held):
+        encoding.leave_out(name)
     import imagecodecs
 
     if len(image.frames) > 1:
@@ -96,4 +115,3 @@ def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> N
         numthreads=max(thread_count(), 2),  # with one thread the encoder takes another path, and gives other bytes
     )
     out.write(encoded)
-    return None

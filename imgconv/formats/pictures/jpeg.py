@@ -1,63 +1,50 @@
 """JPEG, through libjpeg-turbo straight to and from arrays."""
 
 import struct
-from collections.abc import Iterator
 from functools import cache, lru_cache
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 import simplejpeg
 
 from imgconv.compute.arrays import allocate
 from imgconv.core.layout import UINT8, Array, Layout
-from imgconv.formats.metadata import exif
+from imgconv.formats.metadata import photo
+from imgconv.formats.pictures import jpeg_metadata, jpeg_segments
 from imgconv.formats.pictures.depth import holding, rescaled, with_channels
+from imgconv.formats.pictures.jpeg_segments import FRAME_MARKERS, SCAN, Segment, segment
 from imgconv.formats.registry import Encoding, Format, Request
 from imgconv.formats.source import Source
-from imgconv.image import Frame, Image, Metadata
+from imgconv.image import Frame, Image
 
-_SCAN, _TABLES, _COMMENT, _JFIF, _APP1, _APP2, _PHOTOSHOP = 0xDA, 0xDB, 0xFE, 0xE0, 0xE1, 0xE2, 0xED
-_FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
-_EXIF, _XMP, _ICC = b"Exif\0\0", b"http://ns.adobe.com/xap/1.0/\0", b"ICC_PROFILE\0"
+_TABLES = 0xDB
+_END = b"\xff\xd9"
 _SUBSAMPLING = {(2, 2): "420", (2, 1): "422", (4, 1): "422"}
 _HARMLESS = ("extraneous bytes", "Invalid SOS", "JFIF", "Adobe", "ICC", "subsampling", "Unsupported")
 _LEAST_QUALITY = 75  # a second pass at a lower quality adds visible blocks of its own
 
 
 class Original(NamedTuple):
-    """How a source was compressed, and its captions."""
+    """How a source was compressed."""
 
     tables: tuple[tuple[int, ...], ...]
     subsampling: str
-    captions: bytes
+
+    @property
+    def contents(self) -> tuple[str, ...]:
+        return ()
 
     def stripped(self) -> "Original":
-        return self._replace(captions=b"")
+        return self
 
 
-def _segments(data: Any) -> Iterator[tuple[int, int, bytes]]:
-    """Yield `(marker, offset, content)` up to the first scan's header."""
-    place, marker = 2, 0
-    while marker != _SCAN:
-        place = data.find(b"\xff", place)
-        if not 0 <= place < len(data) - 4:
-            raise EOFError("it ends within its header")
-        marker = data[place + 1]
-        if marker in (0, 0xFF):
-            place += 1
-            continue
-        end = place + 2 + struct.unpack_from(">H", data, place + 2)[0]
-        yield marker, place, data[place + 4 : end]
-        place = end
+def _segments_of(encoded: bytes) -> list[Segment]:
+    return list(jpeg_segments.segments(Source("", encoded)))
 
 
-def _segment(marker: int, content: bytes) -> bytes:
-    return struct.pack(">BBH", 0xFF, marker, len(content) + 2) + content
-
-
-def _tables(segments: list[tuple[int, int, bytes]]) -> tuple[tuple[int, ...], ...]:
+def _tables(segments: list[Segment]) -> tuple[tuple[int, ...], ...]:
     tables = {}
-    for content in (content for marker, _, content in segments if marker == _TABLES):
+    for content in (each.content for each in segments if each.marker == _TABLES):
         while content:
             codes = "64H" if content[0] >> 4 else "64B"
             tables[content[0] & 15] = struct.unpack_from(">" + codes, content, 1)
@@ -65,86 +52,66 @@ def _tables(segments: list[tuple[int, int, bytes]]) -> tuple[tuple[int, ...], ..
     return tuple(table for _, table in sorted(tables.items()))
 
 
-def _captions(segments: list[tuple[int, int, bytes]]) -> bytes:
-    """Keep comments and IPTC, but not the rest of Photoshop's block, which has a thumbnail."""
-    kept = b""
-    for marker, _, content in segments:
-        start = content.find(b"8BIM\x04\x04\0\0") if marker == _PHOTOSHOP else -1
-        if marker == _COMMENT:
-            kept += _segment(marker, content)
-        elif start >= 14:
-            size = int.from_bytes(content[start + 8 : start + 12])
-            kept += _segment(marker, content[:14] + content[start : start + 12 + size + size % 2])
-    return kept
-
-
-def _require_all_views(source: Source, segments: list[tuple[int, int, bytes]]) -> None:
-    """Refuse an MPO that ends inside a further view. Editors drop those and keep the index, which is no cut."""
-    for marker, place, content in segments:
-        if marker == _APP2 and content.startswith(b"MPF\0"):
-            for size, offset in exif.multi_picture_views(content[4:]):
-                if offset and source.data[place + 8 + offset : place + 10 + offset] == b"\xff\xd8":
-                    source.require(place + 8 + offset + size)
-
-
 def read(source: Source, request: Request) -> Image:
-    segments = list(_segments(source.data))
-    _require_all_views(source, segments)
-
-    def tagged(marker: int, prefix: bytes) -> list[bytes]:
-        return [
-            content[len(prefix) :] for kind, _, content in segments if kind == marker and content.startswith(prefix)
-        ]
-
-    kind, header = next((marker, content) for marker, _, content in segments if marker in _FRAME_MARKERS)
+    segments = list(jpeg_segments.segments(source))
+    kind, _, header = next(each for each in segments if each.marker in FRAME_MARKERS)
     bits, height, width, channels = struct.unpack_from(">BHHB", header)
     if channels not in (1, 3, 4) or not height * width:
         raise ValueError(f"{width}x{height} with {channels} components")
     model = {1: "gray", 3: "rgb", 4: "cmyk"}[channels]
     layout = Layout.of((height, width, channels), holding(2**bits - 1), model)
-    dpi = None
-    for jfif in tagged(_JFIF, b"JFIF\0")[:1]:
-        unit, across, down = struct.unpack_from(">BHH", jfif.ljust(7, b"\0"), 2)
-        if unit in (1, 2) and across and down:
-            dpi = (across, down) if unit == 1 else (across * 2.54, down * 2.54)
+    request.admit(layout.pixel_count, 1)
     chroma = header[10] if channels == 3 else header[7]
     ratio = ((header[7] >> 4) // (chroma >> 4), (header[7] & 15) // (chroma & 15))
-    metadata = Metadata(
-        "jpeg",
-        icc=b"".join(part[2:] for part in sorted(tagged(_APP2, _ICC))) or None,
-        exif=next(iter(tagged(_APP1, _EXIF)), None),
-        xmp=next(iter(tagged(_APP1, _XMP)), None),
-        dpi=dpi,
-        lossless=False,
-        own=Original(_tables(segments), _SUBSAMPLING.get(ratio, "444"), _captions(segments)),
-    )
+
+    try:
+        scans_end = jpeg_segments.end_of_scans(source, segments)
+    except EOFError:
+        if not jpeg_segments.has_one_scan(segments):  # the codec would not miss later scans
+            raise
+        scans_end = source.size
+    has_marker = source.part(scans_end, scans_end + 2) == _END
+    own_end = scans_end + 2 if has_marker else scans_end
+    source.require(end := jpeg_segments.end_of_views(source, segments, own_end))
+    original = Original(_tables(segments), _SUBSAMPLING.get(ratio, "444"))
+    metadata = jpeg_metadata.read(segments)._replace(own=original, end=end)
+    if end > own_end:
+        metadata = metadata.dropping("further views")
+    if scans_end == source.size:  # only the codec can tell where the scan ends and a trailer starts
+        metadata = metadata.dropping("data after the picture's end, if any")
 
     def decode() -> Array:
+        # Without its end marker a scan may still be whole. If it is not, the codec says so.
+        data = source.part(0, own_end) if has_marker else bytes(source.part(0, scans_end)) + _END
         if bits != 8 or kind & 3 == 3:  # deep or lossless
             import imagecodecs
 
-            if source.data.find(b"\xff\xd9", segments[-1][1]) < 0:
+            if not has_marker:  # this codec would fill the rest with gray
                 raise EOFError("it has no end marker")
-            return rescaled(with_channels(imagecodecs.jpeg8_decode(source.data)), 2**bits - 1)
-        if model != "cmyk":
-            pixels = allocate(layout.shape, UINT8)
-            try:
-                simplejpeg.decode_jpeg(source.data, model.upper(), buffer=pixels)
-                return pixels
-            except ValueError as error:
-                # This decoder stops at any warning; Pillow reads past the harmless ones, and still notices a cut.
-                if not any(words in str(error) for words in _HARMLESS):
-                    raise
-        from imgconv.formats.pictures import pillow, pillow_images
+            return rescaled(with_channels(imagecodecs.jpeg8_decode(bytes(data))), 2**bits - 1)
+        return _decode(data, layout)
 
-        return pillow_images.pixels_of(pillow.open_picture(source), layout)
+    return photo.upright([Frame.lazy(layout, decode)], metadata)
 
-    return exif.upright([Frame.lazy(layout, decode)], metadata)
+
+def _decode(data: bytes | memoryview, layout: Layout) -> Array:
+    pixels = allocate(layout.shape, UINT8)
+    try:
+        simplejpeg.decode_jpeg(data, layout.model.upper(), buffer=pixels)
+        if layout.model != "cmyk":  # only Pillow knows when the inks are stored inverted
+            return pixels
+    except ValueError as error:
+        # This decoder stops at any warning; Pillow reads past the harmless ones.
+        if not any(words in str(error) for words in _HARMLESS):
+            raise
+    from imgconv.formats.pictures import pillow, pillow_images
+
+    return pillow_images.pixels_of(pillow.open_picture(Source("", bytes(data))), layout)
 
 
 @cache
 def _standard_tables(quality: int) -> tuple[tuple[int, ...], ...]:
-    return _tables(list(_segments(simplejpeg.encode_jpeg(np.zeros((1, 1, 3), UINT8), quality))))
+    return _tables(_segments_of(simplejpeg.encode_jpeg(np.zeros((1, 1, 3), UINT8), quality)))
 
 
 @lru_cache(maxsize=64)
@@ -154,22 +121,6 @@ def _matching_quality(tables: tuple[tuple[int, ...], ...]) -> int:
         if all(ours <= theirs for pair in zip(_standard_tables(quality), tables) for ours, theirs in zip(*pair)):
             return quality
     return 100
-
-
-def _head(metadata: Metadata, layout: Layout) -> bytes:
-    """Return the start of the file, with all metadata."""
-    head = b"\xff\xd8"
-    density = [min(max(round(value), 1), 65535) for value in metadata.dpi or (1, 1)]
-    if layout.model != "cmyk" or metadata.dpi:
-        head += _segment(_JFIF, b"JFIF\0\1\1" + struct.pack(">BHHH", bool(metadata.dpi), *density, 0))
-    for prefix, content in ((_EXIF, metadata.exif), (_XMP, metadata.xmp)):
-        if content:
-            head += _segment(_APP1, prefix + content)
-    profile = metadata.icc or b""
-    parts = [profile[start : start + 65519] for start in range(0, len(profile), 65519)]
-    for number, part in enumerate(parts, 1):
-        head += _segment(_APP2, _ICC + bytes((number, len(parts))) + part)
-    return head + (metadata.own.captions if isinstance(metadata.own, Original) else b"")
 
 
 def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> None:
@@ -190,18 +141,18 @@ def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> N
         return simplejpeg.encode_jpeg(pixels, quality, layout.model.upper(), subsampling)
 
     for index, encoded in enumerate(frame.strips(encode, rows)):
-        *tables, (_, scan, header) = _segments(encoded)
+        *tables, (_, scan, header) = _segments_of(encoded)
         if index:
             out.write(bytes((0xFF, 0xD0 + (index - 1) % 8)))
         else:
-            out.write(_head(image.metadata, layout))
+            out.write(b"\xff\xd8" + jpeg_metadata.written(image.metadata, layout.model == "cmyk", encoding.leave_out))
             for marker, _, content in tables:
-                if marker in _FRAME_MARKERS:
+                if marker in FRAME_MARKERS:
                     content = content[:1] + struct.pack(">H", layout.height) + content[3:]
-                if marker != _JFIF:
-                    out.write(_segment(marker, content))
+                if marker != jpeg_metadata.JFIF:
+                    out.write(segment(marker, content))
             if rows < layout.height:
-                out.write(_segment(0xDD, struct.pack(">H", across * rows // block_height)))
-            out.write(_segment(_SCAN, header))
+                out.write(segment(0xDD, struct.pack(">H", across * rows // block_height)))
+            out.write(segment(SCAN, header))
         out.write(memoryview(encoded)[scan + 4 + len(header) : -2])
     out.write(b"\xff\xd9")

@@ -9,7 +9,7 @@ import numpy as np
 from imgconv.compute.threads import thread_count
 from imgconv.core.errors import FileError
 from imgconv.core.layout import Array, Layout
-from imgconv.formats.pictures.boxes import box, boxes
+from imgconv.formats.pictures.boxes import box, boxes, unknown
 from imgconv.formats.pictures.depth import rescaled, with_channels, without_lone_channel
 from imgconv.formats.pictures.quiet import codec_log
 from imgconv.formats.registry import Encoding, Format, Request
@@ -41,7 +41,12 @@ def read(source: Source, request: Request) -> Image:
 
     style = bytes(stream[:4096]).find(b"\xff\x52", 42)
     reversible = style > 0 and stream[style + 13] == 1
-    return Image([Frame.lazy(layout, decode)], Metadata(request.format.name, icc=profile, lossless=reversible))
+    metadata = Metadata(request.format.name, icc=profile, lossless=reversible)
+    if request.format.name == "jp2":  # XMP and a GeoJP2's place on the map are among these
+        metadata = metadata.dropping(*unknown(source.data, (b"jP  ", b"ftyp", b"rreq", b"jp2h", b"jp2c", b"free")))
+    if b"res " in found:
+        metadata = metadata.dropping("resolution")
+    return Image([Frame.lazy(layout, decode)], metadata)
 
 
 def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> None:

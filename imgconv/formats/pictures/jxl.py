@@ -8,13 +8,15 @@ import imagecodecs
 from imgconv.compute.threads import thread_count
 from imgconv.core.errors import FileError
 from imgconv.core.layout import FLOAT32, Array, Layout
-from imgconv.formats.metadata import exif
+from imgconv.formats.metadata import photo
 from imgconv.formats.pictures import libjxl
-from imgconv.formats.pictures.boxes import boxes
+from imgconv.formats.pictures.boxes import boxes, unknown
 from imgconv.formats.pictures.depth import holding, rescaled, unassociated
 from imgconv.formats.registry import Encoding, Format, Request
 from imgconv.formats.source import Source
 from imgconv.image import Frame, Image, Metadata
+
+_KNOWN_BOXES = (b"JXL ", b"ftyp", b"jxll", b"jxlc", b"jxlp", b"jxli", b"jbrd", b"brob", b"Exif", b"xml ", b"free")
 
 
 def _boxes(source: Source) -> dict[bytes, bytes]:
@@ -52,12 +54,17 @@ def read(source: Source, request: Request) -> Image:
     metadata = Metadata(
         "jxl",
         icc=profile,
-        exif=block[4 + int.from_bytes(block[:4]) :],
+        exif=block[4 + int.from_bytes(block[:4]) :] or None,
         xmp=found.get(b"xml "),
-        loop=None if info.loops == 1 else info.loops,
+        plays=info.loops,
         lossless=bool(info.original_profile) and b"jbrd" not in found,
     )
-    return exif.upright(frames, metadata, turned=1)  # libjxl has turned it
+    if source.head[:1] == b"\0":
+        packed = {bytes(content[:4]) for kind, content in boxes(source.data) if kind == b"brob"} - {b"Exif", b"xml "}
+        metadata = metadata.dropping(
+            *unknown(source.data, _KNOWN_BOXES), *(f"{kind.decode('latin-1')} box" for kind in packed)
+        )
+    return photo.upright(frames, metadata, turned=1)  # libjxl has turned it
 
 
 def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> None:
@@ -65,4 +72,5 @@ def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> N
     # Floats are measurements more often than pictures, so they lose nothing unless a quality is asked for.
     exact = encoding.without_loss(image, "jxl") or (image.layout.dtype == FLOAT32 and not encoding.quality)
     quality = None if exact else encoding.lossy_quality
-    out.writelines(libjxl.encode(frames, image.layout, image.metadata, len(image.frames) > 1, quality, thread_count()))
+    metadata = image.metadata._replace(exif=photo.exif_with_resolution(image.metadata))
+    out.writelines(libjxl.encode(frames, image.layout, metadata, len(image.frames) > 1, quality, thread_count()))

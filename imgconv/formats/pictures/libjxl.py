@@ -180,7 +180,7 @@ def encode(
         info.extra_channels, info.alpha_bits, info.alpha_exponent_bits = 1, info.bits, info.exponent_bits
     if animated:
         info.animated, info.ticks, info.per_seconds = 1, 1000, 1
-        info.loops = 1 if metadata.loop is None else metadata.loop
+        info.loops = metadata.plays
     with _made("ThreadParallelRunner", c_size_t(threads)) as runner, _made("Encoder") as encoder:
         _call("JxlEncoderSetParallelRunner", encoder, library.JxlThreadParallelRunner, runner)
         extras = [(b"Exif", bytes(4) + metadata.exif)] if metadata.exif else []

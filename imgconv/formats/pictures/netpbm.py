@@ -1,40 +1,63 @@
-"""PBM, PGM, PPM, PAM and PFM, through netpbmfile."""
+"""PBM, PGM, PPM, PAM and PFM."""
 
+import re
 from typing import IO
 
-import netpbmfile
 import numpy as np
 
-from imgconv.core.layout import FLOAT32, UINT8, WHITE, Array, Layout
+from imgconv.compute.arrays import Pixels
+from imgconv.core.layout import FLOAT32, UINT8, WHITE, Layout
 from imgconv.formats.pictures.depth import holding, rescaled
-from imgconv.formats.pictures.quiet import codec_log
+from imgconv.formats.pictures.netpbm_header import Header, read_header
+from imgconv.formats.raw import raw_array, raw_pixels
 from imgconv.formats.registry import Encoding, Format, Request
 from imgconv.formats.source import Source
 from imgconv.image import Frame, Image, Metadata
 
-_NAMES = {"P1": "pbm", "P4": "pbm", "P2": "pgm", "P5": "pgm", "P3": "ppm", "P6": "ppm", "P7": "pam"}
+
+def _typed_out(source: Source, header: Header) -> np.ndarray:
+    """Read samples that are written as decimal numbers. Those of a PBM need no spaces between them."""
+    text = re.sub(rb"#[^\n]*", b"", source.part(header.start, source.size))
+    count = header.height * header.width * header.channels
+    if header.name == "pbm":
+        samples = np.frombuffer(text.translate(None, b" \t\r\n"), UINT8)[:count] - ord("0")
+    else:
+        samples = np.array(text.split(None, count)[:count], np.uint16)
+    if len(samples) < count:
+        raise EOFError(f"it has {len(samples):,} samples of {count:,}")
+    return samples.reshape(header.shape)
+
+
+def _decode(source: Source, header: Header, layout: Layout) -> Pixels:
+    if header.name == "pfm":  # the sign of its scale gives the byte order, and the first row is the bottom one
+        return raw_array(source, header.start, header.shape, np.dtype("<f4" if header.top < 0 else ">f4"))[::-1]
+    if header.end is None:
+        samples = _typed_out(source, header)
+    elif header.name == "pbm":
+        rows = raw_array(source, header.start, (header.height, -(-header.width // 8)), UINT8)
+        samples = np.unpackbits(rows, axis=1, count=header.width)[:, :, None]
+    elif header.top == layout.white:
+        return raw_pixels(source, header.start, header.shape, layout.dtype.newbyteorder(">"))
+    else:
+        samples = raw_array(source, header.start, header.shape, layout.dtype.newbyteorder(">"))
+    if header.name == "pbm":  # 1 is ink
+        return (samples == 0).view(UINT8) * np.uint8(255)
+    return rescaled(samples.astype(layout.dtype, copy=False), int(header.top))
 
 
 def read(source: Source, request: Request) -> Image:
-    with codec_log("netpbmfile"):
-        file = netpbmfile.NetpbmFile(source.stream())
-    name, shape = _NAMES.get(file.magicnumber, "pfm"), (file.height, file.width, file.depth)
-    if not all(shape) or (name != "pfm" and not 0 < file.maxval < 65536):
+    header = read_header(bytes(source.part(0, 2**16)))
+    if header is None:
+        raise EOFError("its header is not whole")
+    if not all(header.shape) or (header.name != "pfm" and not 0 < header.top < 65536):
         raise ValueError("its header is out of range")
-    kind = file.tupltype.upper()
-    model = "cmyk" if kind.startswith("CMYK") and file.depth >= 4 else None
-    layout = Layout.of(shape, FLOAT32 if name == "pfm" else holding(file.maxval), model, alpha=kind.endswith("_ALPHA"))
-
-    def decode() -> Array:
-        with codec_log("netpbmfile"):
-            samples = file.asarray().reshape(shape)
-        if name == "pfm":
-            return samples[::-1]  # the first row is the bottom one
-        if name == "pbm":  # 1 is ink
-            return (samples == 0).view(UINT8) * np.uint8(255)
-        return rescaled(samples.view(UINT8) if samples.dtype.kind == "b" else samples, file.maxval)
-
-    return Image([Frame.lazy(layout, decode)], Metadata(name))
+    model = "cmyk" if header.kind.startswith("CMYK") and header.channels >= 4 else None
+    dtype = FLOAT32 if header.name == "pfm" else holding(int(header.top))
+    layout = Layout.of(header.shape, dtype, model, alpha=header.kind.endswith("_ALPHA"))
+    metadata = Metadata(header.name, comment=header.comment or None, end=header.end)
+    if header.name == "pfm" and abs(header.top) != 1:
+        metadata = metadata.dropping("PFM scale")
+    return Image([Frame.lazy(layout, lambda: _decode(source, header, layout))], metadata)
 
 
 def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> None:
@@ -46,10 +69,13 @@ def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> N
         out.writelines(row.astype("<f4").tobytes() for row in pixels[::-1])
         return
     top = WHITE[layout.dtype]
-    header = f"{'P5' if gray else 'P6'}\n{width} {height}\n{top}\n"
+    magic, sizes = "P5" if gray else "P6", f"{width} {height}\n{top}\n"
     if format.name == "pam":
         kind = ("GRAYSCALE" if gray else "RGB") + ("_ALPHA" if layout.alpha else "")
-        header = f"P7\nWIDTH {width}\nHEIGHT {height}\nDEPTH {layout.channels}\nMAXVAL {top}\nTUPLTYPE {kind}\nENDHDR\n"
-    strips = frame.strips(lambda strip: strip.astype(strip.dtype.newbyteorder(">"), copy=False).tobytes())
-    out.write(header.encode())
-    out.writelines(strips)
+        magic = "P7"
+        sizes = f"WIDTH {width}\nHEIGHT {height}\nDEPTH {layout.channels}\nMAXVAL {top}\nTUPLTYPE {kind}\nENDHDR\n"
+    comments = b"".join(b"# %b\n" % line for line in (image.metadata.comment or b"").splitlines())
+    header = b"%b\n%b%b" % (magic.encode(), comments, sizes.encode())
+    for strip in frame.strips(lambda strip: strip.astype(strip.dtype.newbyteorder(">"), copy=False).tobytes()):
+        out.writelines((header, strip))  # not before there are pixels: an input that fails to decode sends nothing
+        header = b""

@@ -1,6 +1,6 @@
 """The formats that Pillow reads right."""
 
-import re
+import io
 import struct
 from functools import partial
 from typing import IO, Any
@@ -10,10 +10,12 @@ from PIL import Image as Pillow
 
 from imgconv.core.errors import FileError
 from imgconv.core.layout import Array
-from imgconv.formats.metadata import exif
+from imgconv.formats.metadata import photo
+from imgconv.formats.pictures import pillow_extras
 from imgconv.formats.pictures.pillow_images import info_of, layout_of, metadata_of, pixels_of, to_pillow
 from imgconv.formats.registry import Encoding, Format, Request
 from imgconv.formats.source import Source
+from imgconv.formats.unreadable import refuse_if_known
 from imgconv.image import Frame, Image
 
 # Pillow hands these to other programs, or only recognises them.
@@ -70,11 +72,14 @@ def _check_icon(source: Source) -> None:
     for size, start in struct.iter_unpack("<8xII", entries):
         source.require(start + size)
         if source.part(start, start + 8) == png_chunks.SIGNATURE:
-            png_chunks.check_pixels(png_chunks.chunks(Source(source.name, bytes(source.part(start, start + size)))))
+            png_chunks.check_pixels(
+                png_chunks.contents(Source(source.name, bytes(source.part(start, start + size)))).chunks
+            )
 
 
 def read(source: Source, request: Request) -> Image:
     head = source.head
+    refuse_if_known(head)
     if request.format.name == "webp":
         source.require(8 + int.from_bytes(head[4:8], "little"))
     if request.format.name == "gif" and b"\0;" not in bytes(source.part(max(source.size - 4096, 0), source.size)):
@@ -86,10 +91,8 @@ def read(source: Source, request: Request) -> Image:
         raise FileError("16-bit SGI would be cut to 8 bits. Convert it to PNG or TIFF first.")
     if picture.mode == "LAB":
         raise FileError("its colours are stored as Lab, which imgconv does not read. Save it as RGB.")
-    metadata = metadata_of(picture)
-    if picture.format == "WEBP":
-        metadata = metadata._replace(lossless=not re.search(rb"VP8 .{7}\x9d\x01\x2a", source.data, re.DOTALL))
-    return exif.upright(frames_of(picture, request), metadata)
+    metadata = pillow_extras.completed(metadata_of(picture), source, picture)
+    return photo.upright(frames_of(picture, request), metadata)
 
 
 def _paletted(picture: Any) -> Any:
@@ -112,29 +115,39 @@ def _quantizer(picture: Any) -> Pillow.Quantize:
 
 
 def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding, **options: Any) -> None:
-    import io
-
-    layout, metadata = image.layout, image.metadata
-    if format.name == "bmp" and layout.alpha:  # Pillow's header would not say that the fourth byte is alpha
+    encoded = io.BytesIO()  # some encoders seek
+    if format.name == "bmp" and image.layout.alpha:  # Pillow's header would not say that the fourth byte is alpha
         import imagecodecs
 
-        out.write(imagecodecs.bmp_encode(np.asarray(to_pillow(image.frames[0]).convert("RGBA"))))
-        return
-    pictures = [to_pillow(frame) for frame in image.frames]
-    options |= info_of(metadata)
+        encoded.write(imagecodecs.bmp_encode(np.asarray(to_pillow(image.frames[0]).convert("RGBA"))))
+    else:
+        pictures = [to_pillow(frame) for frame in image.frames]
+        if format.name == "gif":
+            pictures = [_paletted(picture) for picture in pictures]
+        options = _options(image, format, encoding) | options
+        if len(pictures) > 1:
+            options |= {"save_all": True, "append_images": pictures[1:]}
+        pictures[0].save(encoded, format.label, **options)
+    pillow_extras.set_resolution(encoded.getbuffer(), format.name, image.metadata.dpi)
+    out.write(encoded.getbuffer())
+
+
+def _options(image: Image, format: Format, encoding: Encoding) -> dict[str, Any]:
+    layout, metadata = image.layout, image.metadata
+    if format.name == "webp":
+        metadata = metadata._replace(exif=photo.exif_with_resolution(metadata))
+    options = info_of(metadata)
     if format.name == "gif":
-        pictures = [_paletted(picture) for picture in pictures]
         options |= {"disposal": 2 if layout.alpha else 0, "optimize": False}
     elif format.name == "webp":
         lossless = encoding.without_loss(image, "webp")
         options |= {"lossless": lossless, "quality": 50 if lossless else encoding.lossy_quality, "exact": lossless}
     elif format.name == "ico":
-        options["sizes"] = [pictures[0].size]
-    if len(pictures) > 1:
-        delays = [round(frame.milliseconds) for frame in image.frames]
-        options |= {"save_all": True, "append_images": pictures[1:], "duration": delays}
-        if metadata.loop is not None or format.name != "gif":
-            options["loop"] = 1 if metadata.loop is None else metadata.loop
-    encoded = io.BytesIO()  # some encoders seek
-    pictures[0].save(encoded, format.label, **options)
-    out.write(encoded.getbuffer())
+        options["sizes"] = [(layout.width, layout.height)]
+    if len(image.frames) > 1:
+        options["duration"] = [round(frame.milliseconds) for frame in image.frames]
+        if format.name != "gif" or not metadata.plays:
+            options["loop"] = min(metadata.plays, 65535)
+        elif metadata.plays > 1:  # GIF counts the repeats, and plays once if it has no count
+            options["loop"] = min(metadata.plays - 1, 65535)
+    return options

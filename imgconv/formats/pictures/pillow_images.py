@@ -39,9 +39,16 @@ def pixels_of(picture: Any, layout: Layout) -> Array:
     return with_channels(np.asarray(picture))
 
 
+def _gif_plays(repeats: int | None) -> int:
+    if repeats is None:
+        return 1
+    return repeats + 1 if repeats else 0
+
+
 def metadata_of(picture: Any) -> Metadata:
     info = picture.info
     xmp, dpi, loop = info.get("xmp"), info.get("dpi"), info.get("loop")
+    comment = info.get("comment")
     name = (picture.format or "").lower()
     return Metadata(
         name if name in BY_NAME else "picture",
@@ -49,7 +56,8 @@ def metadata_of(picture: Any) -> Metadata:
         exif=info.get("exif"),
         xmp=xmp.encode() if isinstance(xmp, str) else xmp,
         dpi=(float(dpi[0]), float(dpi[1])) if dpi and min(dpi) > 0 else None,
-        loop=loop if name == "gif" else None if loop == 1 else loop or 0,
+        comment=comment.encode() if isinstance(comment, str) else comment or None,
+        plays=_gif_plays(loop) if name == "gif" else loop or 0,
     )
 
 
@@ -65,4 +73,5 @@ def info_of(metadata: Metadata) -> dict[str, Any]:
     """Spell metadata as Pillow's `info` and `save` do."""
     prefixed = metadata.exif and b"Exif\0\0" + metadata.exif
     info = {"icc_profile": metadata.icc, "exif": prefixed, "xmp": metadata.xmp, "dpi": metadata.dpi}
+    info["comment"] = metadata.comment
     return {name: value for name, value in info.items() if value}

@@ -9,18 +9,10 @@ import numpy as np
 from imgconv.compute.arrays import allocate
 from imgconv.compute.threads import in_background
 from imgconv.core.layout import UINT8, UINT16, Array, Layout
-from imgconv.formats.metadata import exif
+from imgconv.formats.metadata import photo
+from imgconv.formats.pictures import png_metadata
 from imgconv.formats.pictures.depth import without_lone_channel
-from imgconv.formats.pictures.png_chunks import (
-    SIGNATURE,
-    Chunk,
-    check_pixels,
-    chunk,
-    chunks,
-    inflated,
-    read_metadata,
-    uncompressed,
-)
+from imgconv.formats.pictures.png_chunks import SIGNATURE, Chunk, chunk, contents, inflated, uncompressed
 from imgconv.formats.pictures.png_writer import write
 from imgconv.formats.pictures.quiet import codec_log
 from imgconv.formats.registry import Request
@@ -35,7 +27,7 @@ _STRIP_BYTES = 2**21
 
 
 def read(source: Source, request: Request) -> Image:
-    found = chunks(source)
+    found, damaged, end = contents(source)
     first = {each.kind: each for each in reversed(found)}
     width, height, bits, kind, interlaced = struct.unpack_from(">IIBB2xB", first[b"IHDR"].content())
     if not width * height:
@@ -50,8 +42,8 @@ def read(source: Source, request: Request) -> Image:
     elif layout.bytes > 2 * _STRIP_BYTES and bits >= 8 and kind != 3 and b"tRNS" not in first and not interlaced:
         frames = [Frame.lazy(layout, lambda: _decode_in_strips(found, layout, plain))]
     else:
-        frames = [Frame.lazy(layout, lambda: _decode_whole(source, found, layout, plain))]
-    return exif.upright(frames, read_metadata(found))
+        frames = [Frame.lazy(layout, lambda: _decode_whole(found, layout, plain))]
+    return photo.upright(frames, png_metadata.read(found, damaged)._replace(end=end))
 
 
 def _decode(data: Any, layout: Layout, plain: bool, out: Array | None = None) -> Array:
@@ -64,9 +56,10 @@ def _decode(data: Any, layout: Layout, plain: bool, out: Array | None = None) ->
     return pixels
 
 
-def _decode_whole(source: Source, found: list[Chunk], layout: Layout, plain: bool) -> Array:
-    check_pixels(found)
-    return _decode(source.data, layout, plain)
+def _decode_whole(found: list[Chunk], layout: Layout, plain: bool) -> Array:
+    """Hand the codec only the chunks that make the pixels, so that it cannot stumble over any other."""
+    needed = [chunk(each.kind, each.content()) for each in found if each.kind in (b"IHDR", b"PLTE", b"tRNS", b"IDAT")]
+    return _decode(b"".join((SIGNATURE, *needed, chunk(b"IEND", b""))), layout, plain)
 
 
 def _still(width: int, height: int, header: Any, stream: bytes, palette: bytes = b"") -> bytes:

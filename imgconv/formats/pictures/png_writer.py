@@ -10,7 +10,8 @@ import numpy as np
 from isal import isal_zlib
 
 from imgconv.core.layout import UINT8, Array
-from imgconv.formats.pictures.png_chunks import SIGNATURE, chunk, metadata_chunks
+from imgconv.formats.pictures import png_metadata
+from imgconv.formats.pictures.png_chunks import SIGNATURE, chunk
 from imgconv.formats.registry import Encoding, Format
 from imgconv.image import Frame, Image
 
@@ -85,11 +86,9 @@ def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> N
     layout, animated = image.layout, len(image.frames) > 1
     size = struct.pack(">II", layout.width, layout.height)
     header = chunk(b"IHDR", size + bytes((layout.dtype.itemsize * 8, _COLOUR_TYPES[layout.channels], 0, 0, 0)))
-    start = SIGNATURE + header + metadata_chunks(image.metadata)
+    start = SIGNATURE + header + png_metadata.written(image.metadata)
     if animated:
-        start += chunk(
-            b"acTL", struct.pack(">II", len(image.frames), 1 if image.metadata.loop is None else image.metadata.loop)
-        )
+        start += chunk(b"acTL", struct.pack(">II", len(image.frames), image.metadata.plays))
     sequence = (struct.pack(">I", number) for number in count())
     for index, frame in enumerate(image.frames):
         if animated:

@@ -1,95 +1,39 @@
-"""Writing TIFF strip by strip, with ImageJ and OME axes carried over."""
+"""Writing TIFF strip by strip, with each page's tags corrected for its new pixels."""
 
 import json
-import re
 import shutil
 import struct
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import numpy as np
 import tifffile
 from isal import isal_zlib
 
 from imgconv.compute.arrays import scratch_file
-from imgconv.core.layout import Array, Layout
-from imgconv.formats.metadata.exif import EXIF_IFD, GPS_IFD
+from imgconv.core.layout import UINT8, Array, Layout
+from imgconv.core.words import exact
+from imgconv.formats.metadata import geotiff, ifd, stacks
+from imgconv.formats.pictures import tiff_tags
+from imgconv.formats.pictures.tiff_tags import Original, Page
 from imgconv.formats.registry import Encoding, Format
-from imgconv.image import Frame, Image, Metadata
+from imgconv.image import Frame, Image
 
-CREDITS = (271, 272, 306, 315, 33432)  # make, model, date, artist, copyright
 _PHOTOMETRIC = {"gray": "minisblack", "rgb": "rgb", "cmyk": "separated"}
-
-
-class Original(NamedTuple):
-    """What a TIFF source said of itself."""
-
-    description: str
-    resolution: tuple[float, ...] | None  # in the description's unit, such as ImageJ's microns
-    compressed: bool
-    frames: int
-    channels: int
-
-    def stripped(self) -> "Original":
-        return self._replace(description="", resolution=None)
-
-    @property
-    def describes_axes(self) -> bool:
-        return self.description.startswith(("ImageJ=", '{"')) or self.description.rstrip().endswith("OME>")
-
-
-def _description(original: Original, image: Image) -> str | None:
-    """Bring the description up to date; None if it would no longer be true."""
-    text, layout = original.description, image.layout
-    if not original.describes_axes:
-        return text or None
-    if len(image.frames) != original.frames or not image.uniform:
-        return None
-    if text.startswith("ImageJ="):
-        return re.sub(r"(?m)^(min|max)=.*\n?", "", text)  # the display range was for the old values
-    if layout.channels != original.channels:
-        return None
-    return _shaped(text, image) if text.startswith("{") else _ome(text, layout)
-
-
-def _shaped(text: str, image: Image) -> str | None:
-    """Update tifffile's own record of an array's shape and axes."""
-    layout = image.layout
-    try:
-        record = json.loads(text)
-        leading = list(record["shape"][: -2 if layout.channels == 1 else -3])
-    except (ValueError, KeyError, TypeError):
-        return text
-    if np.prod(leading) != len(image.frames) or (layout.channels > 1 and record["shape"][-1] != layout.channels):
-        return None
-    return json.dumps(record | {"shape": leading + list(layout.shape[: 2 if layout.channels == 1 else 3])})
-
-
-def _ome(xml: str, layout: Layout) -> str | None:
-    if len(set(re.findall(r'FileName="([^"]*)"', xml))) > 1:  # its planes lie in several files
-        return None
-    xml = re.sub(r"<((?:\w+:)?UUID)\b[^>]*>[^<]*</\1>", "", xml)
-    kind = {"float32": "float", "float64": "double"}.get(layout.dtype.name, layout.dtype.name)
-
-    def updated(found: re.Match[str]) -> str:
-        pixels = re.sub(r'\s(SignificantBits|BigEndian|Interleaved)="[^"]*"', "", found[0])
-        for name, value in (("SizeX", layout.width), ("SizeY", layout.height), ("Type", kind)):
-            pixels = re.sub(rf'(?<=\s{name}=")[^"]*', str(value), pixels)
-        for axis, spacing in zip("XY", layout.spacing):
-            if size := re.search(rf'\sPhysicalSize{axis}="([\d.eE+-]+)"', pixels):
-                pixels = pixels[: size.start(1)] + repr(float(size[1]) * spacing) + pixels[size.end(1) :]
-        return pixels
-
-    return re.sub(r"<(?:\w+:)?Pixels\b[^>]*>", updated, xml)
+_DOUBLE = 12
 
 
 def _deflated(strip: Array) -> bytes:
-    if strip.dtype.kind != "f" and strip.itemsize < 8:
+    if _takes_differences(strip.dtype):
         differences = strip.copy()
         differences[:, 1:] -= strip[:, :-1]
         strip = differences
     return isal_zlib.compress(strip, 1)
+
+
+def _takes_differences(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind != "f" and dtype.itemsize < 8
 
 
 def _write_pages(writer: Any, frames: Sequence[Frame], compressed: bool, **tags: Any) -> None:
@@ -104,52 +48,151 @@ def _write_pages(writer: Any, frames: Sequence[Frame], compressed: bool, **tags:
         strips(),
         shape=(len(frames), *layout.shape[: 2 if layout.channels == 1 else 3]),
         dtype=layout.dtype,
-        photometric=_PHOTOMETRIC[layout.model],
+        photometric="palette" if "colormap" in tags else _PHOTOMETRIC[layout.model],
         planarconfig="contig" if layout.channels > 1 else None,
         extrasamples=["unspecified"] * layout.extras + (["unassalpha"] if layout.alpha else []),
         rowsperstrip=min(rows, layout.height),
         compression="zlib" if compressed else None,
-        predictor=compressed and layout.dtype.kind != "f" and layout.dtype.itemsize < 8,
-        software="imgconv",
+        predictor=compressed and _takes_differences(layout.dtype),
         metadata=None,
         **tags,
     )
 
 
-class _Exif:
-    """Carries EXIF into a TIFF. tifffile writes no pointer tags, so stand-ins hold their places until the end."""
+class _Tags:
+    """Works out tifffile's keywords for each run of pages."""
 
-    def __init__(self, metadata: Metadata, big: bool) -> None:
-        self.tags: list[tuple[Any, ...]] = []
-        self.directories: dict[int, dict[int, Any]] = {}
-        self.big = big
-        if metadata.exif:
-            from PIL.Image import Exif
+    def __init__(self, image: Image, original: Original, encoding: Encoding, big: bool) -> None:
+        self.image, self.original, self.leave_out, self.big = image, original, encoding.leave_out, big
+        self.exif = self._exif()
+        # tifffile writes no pointer tags, so stand-ins with the number before hold their places until the end.
+        self.directories = {tag: inner for tag, inner in self.exif.items() if isinstance(inner, dict)}
 
-            exif = Exif()
-            exif.load(metadata.exif)
-            self.tags = [(tag, "s", 0, exif[tag].encode(), True) for tag in CREDITS if isinstance(exif.get(tag), str)]
-            self.directories = {tag: inner for tag in (EXIF_IFD, GPS_IFD) if (inner := exif.get_ifd(tag))}
-            self.tags += [(tag - 1, "Q" if big else "I", 1, 0, True) for tag in self.directories]
+    def _exif(self) -> ifd.Directory:
+        try:
+            exif = ifd.Reader.of(self.image.metadata.exif).directory() if self.image.metadata.exif else {}
+        except struct.error:
+            self.leave_out("damaged EXIF")
+            return {}
+        if tiff_tags.without_maker_note(exif):
+            self.leave_out("maker notes")
+        kept = {*tiff_tags.DESCRIPTIVE, tiff_tags.DESCRIPTION, ifd.EXIF_IFD, ifd.GPS_IFD}
+        for tag in sorted(exif.keys() - kept - tiff_tags.STORAGE):
+            self.leave_out(f"EXIF tag {tag}")
+        return {tag: entry for tag, entry in exif.items() if tag in kept}
 
-    def append(self, out: IO[bytes]) -> None:
+    def keywords(self, page: Page, frame: Frame, is_first: bool) -> dict[str, Any]:
+        layout, metadata = frame.layout, self.image.metadata
+        entries = self._geography(page, frame)
+        if is_first:
+            entries |= self._of_the_file()
+        description = self._description(page, frame, is_first) or _value(entries.get(tiff_tags.DESCRIPTION))
+        entries.pop(tiff_tags.DESCRIPTION, None)
+        software = _value(entries.pop(tiff_tags.SOFTWARE, None)) or "imgconv"
+        profile = entries.pop(tiff_tags.ICC, None)
+        extra: list[Any] = [(tag, entry.kind, entry.count, entry.value, True) for tag, entry in entries.items()]
+        if layout.nodata is not None:
+            extra.append((tiff_tags.GDAL_NODATA, "s", 0, exact(layout.nodata), False))
+        if is_first:
+            extra += [(tag - 1, "Q" if self.big else "I", 1, 0, True) for tag in self.directories]
+            extra += self._imagej(layout)
+        keywords: dict[str, Any] = {"description": description, "software": software, "extratags": extra}
+        if is_first or (profile and frame.original.model == layout.model):
+            keywords["iccprofile"] = metadata.icc if is_first else profile and profile.value
+        if page.resolution:
+            resolution = tuple(each / axis.step for each, axis in zip(page.resolution, layout.mapping))
+            keywords |= {"resolution": resolution, "resolutionunit": page.unit}
+        elif metadata.dpi and (is_first or metadata.format != "tiff"):
+            keywords |= {"resolution": metadata.dpi, "resolutionunit": "inch"}
+        if page.display and len(page.display) == 3 * 256 * 2 and (layout.dtype, layout.channels) == (UINT8, 1):
+            keywords["colormap"] = np.frombuffer(page.display, np.uint16).reshape(3, 256)
+        elif page.display:
+            self.leave_out("colour table")
+        return keywords
+
+    def _of_the_file(self) -> dict[int, ifd.Entry]:
+        metadata = self.image.metadata
+        entries = {tag: entry for tag, entry in self.exif.items() if isinstance(entry, ifd.Entry)}
+        if metadata.xmp:
+            entries[tiff_tags.XMP] = ifd.Entry(1, len(metadata.xmp), metadata.xmp)
+        if metadata.iptc:
+            padded = metadata.iptc + bytes(-len(metadata.iptc) % 4)
+            entries[tiff_tags.IPTC] = ifd.Entry(ifd.LONG, len(padded) // 4, padded)
+        return entries
+
+    def _geography(self, page: Page, frame: Frame) -> dict[int, ifd.Entry]:
+        """Return a page's own tags, with its place on the map and GDAL's items corrected."""
+        entries, layout = dict(page.tags), frame.layout
+        place = {tag: entries.pop(tag) for tag in geotiff.PLACE if tag in entries}
+        try:
+            keys = np.frombuffer(entries[geotiff.KEYS].value, np.uint16).tolist() if geotiff.KEYS in entries else []
+            numbers = {tag: np.frombuffer(entry.value).tolist() for tag, entry in place.items()}
+            for tag, values in geotiff.moved(numbers, keys, layout).items():
+                entries[tag] = ifd.Entry(_DOUBLE, len(values), np.array(values).tobytes())
+        except (ValueError, IndexError):
+            self.leave_out("damaged place on the map")
+        if items := _value(entries.get(tiff_tags.GDAL_ITEMS)):
+            items, stale = geotiff.gdal_items(items, layout.channels == frame.original.channels, layout.same_units)
+            entries[tiff_tags.GDAL_ITEMS] = ifd.Entry(ifd.ASCII, len(items) + 1, items + b"\0")
+            for what in stale:
+                self.leave_out(what)
+        return entries
+
+    def _description(self, page: Page, frame: Frame, is_first: bool) -> bytes | None:
+        text: str | None = page.description
+        if stacks.is_imagej(page.description):
+            text = stacks.fresh_imagej(page.description, frame.layout)
+        elif stacks.is_ome(page.description):
+            text = stacks.fresh_ome(page.description, self.image.frames, self.leave_out)
+            if text is None:
+                self.leave_out("OME metadata")
+        elif record := stacks.shape_record(page.description):
+            text = stacks.fresh_shape(record, frame, page.size)
+        elif not text and is_first and frame.layout.labels and tiff_tags.DESCRIPTION not in self.exif:
+            text = "channels: " + json.dumps(frame.layout.labels)
+        return text.encode("utf-8", "surrogateescape") if text else None
+
+    def _imagej(self, layout: Layout) -> list[Any]:
+        kept = {}
+        for key, value in (self.original.imagej or {}).items():
+            stale = layout.moved if key in ("ROI", "Overlays") else key == "Ranges" and not layout.same_units
+            if key in ("Info", "Labels", "LUTs", "Ranges", "Properties", "ROI", "Overlays") and not stale:
+                kept[key] = value
+            else:
+                self.leave_out(f"ImageJ {key}")
+        return list(tifffile.imagej_metadata_tag(kept, "<" if np.little_endian else ">")) if kept else []
+
+    def append_directories(self, out: IO[bytes]) -> None:
+        """Write EXIF's own directories at the end of the file, and turn the stand-ins into pointers to them."""
         if not self.directories:
             return
-        from PIL.TiffImagePlugin import ImageFileDirectory_v2
-
-        out.seek(0)
-        header = out.read(16 if self.big else 8)
         out.seek(0)
         with tifffile.TiffFile(out, name="output") as file:
             places = {tag: file.pages.first.tags[tag - 1] for tag in self.directories}
-        for tag, entries in self.directories.items():
-            directory = ImageFileDirectory_v2(header, group=tag)
-            directory.update({code: value for code, value in entries.items() if code != 0xA005})
+        for tag, directory in self.directories.items():
             out.write(bytes(out.seek(0, 2) % 2))
             offset = out.tell()
-            out.write(directory.tobytes(offset))
+            out.write(ifd.packed(directory, offset, self.big))
             out.seek(places[tag].offset)
             out.write(struct.pack("=HHQQ" if self.big else "=HHII", tag, places[tag].dtype, 1, offset))
+        out.seek(0, 2)
+
+
+def _value(entry: ifd.Entry | None) -> bytes | None:
+    return entry.value.rstrip(b"\0") if entry else None
+
+
+def _runs(frames: Sequence[Frame], pages: Sequence[Page]) -> Iterator[tuple[Page, list[Frame]]]:
+    """Group pages that can be written in one go: of one layout, with nothing of their own to say after the first."""
+    number, head = 0, (frames[0].layout, pages[0])
+    numbered: list[tuple[int, Page, Frame]] = []
+    for frame, page in zip(frames, pages):
+        is_plain = not page.tags and page.description in ("", head[1].description) and page.display == head[1].display
+        if numbered and not (is_plain and frame.layout == head[0] and page.resolution in (None, head[1].resolution)):
+            number, head = number + 1, (frame.layout, page)
+        numbered.append((number, head[1], frame))
+    for (_, page), run in groupby(numbered, key=lambda each: each[:2]):
+        yield page, [frame for _, _, frame in run]
 
 
 def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> None:
@@ -157,28 +200,14 @@ def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> N
         with scratch_file() as spool:
             write(image, spool, format, encoding)
             spool.seek(0)
-            return shutil.copyfileobj(spool, out)
-    metadata, layout = image.metadata, image.layout
-    original = metadata.own if isinstance(metadata.own, Original) else Original("", None, False, 0, 0)
-    size = sum(frame.layout.bytes + 1024 for frame in image.frames)
-    exif = _Exif(metadata, big=size > 3.5e9)
-    shared: dict[str, Any] = {}
-    if metadata.dpi:
-        shared = {"resolution": metadata.dpi, "resolutionunit": "inch"}
-    elif original.resolution:
-        shared = {
-            "resolution": tuple(np.divide(original.resolution, layout.spacing).tolist()),
-            "resolutionunit": "none",
-        }
-    description = _description(original, image)
-    first = {
-        "description": description and description.encode(),
-        "iccprofile": metadata.icc,
-        "extratags": exif.tags + ([(700, "B", len(metadata.xmp), metadata.xmp, True)] if metadata.xmp else []),
-    }
-    with tifffile.TiffWriter(tifffile.FileHandle(out, name="output"), bigtiff=exif.big, ome=False) as writer:
-        for _, frames in groupby(image.frames, key=lambda frame: frame.layout):
-            _write_pages(writer, list(frames), original.compressed or encoding.small, **shared, **first)
-            first = {}
-    exif.append(out)
-    return None
+            shutil.copyfileobj(spool, out)
+        return
+    own = image.metadata.own
+    original = own if isinstance(own, Original) else Original(tuple(Page() for _ in image.frames))
+    big = sum(frame.layout.bytes + 1024 for frame in image.frames) > 3.5e9
+    tags = _Tags(image, original, encoding, big)
+    with tifffile.TiffWriter(tifffile.FileHandle(out, name="output"), bigtiff=big, ome=False) as writer:
+        for number, (page, frames) in enumerate(_runs(image.frames, original.pages)):
+            keywords = tags.keywords(page, frames[0], is_first=number == 0)
+            _write_pages(writer, frames, original.compressed or encoding.small, **keywords)
+    tags.append_directories(out)

@@ -71,6 +71,12 @@ def refuse_utf_16(source: Source) -> None:
 
 def decoded(source: Source) -> str:
     refuse_utf_16(source)
+    if source.head.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"%", b"<") or source.head.startswith(
+        b"#?"
+    ):  # some begin as text
+        from imgconv.formats.unreadable import refuse_if_known
+
+        refuse_if_known(source.head)
     if source.size > MAX_TEXT_BYTES:
         raise ImgconvError(f"it is past the limit of {MAX_TEXT_BYTES >> 20} MB of text. Save the numbers as .npy.")
     return str(source.data, "utf-8-sig", "replace")

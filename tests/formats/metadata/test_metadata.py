@@ -6,7 +6,7 @@ import imagecodecs
 import numpy as np
 import pytest
 import tifffile
-from harness import SAMPLES, by_pillow
+from harness import SAMPLES, by_pillow, convert
 from numpy.testing import assert_array_equal
 from PIL import Image, ImageCms, ImageOps, ImageSequence, JpegImagePlugin, PngImagePlugin
 
@@ -23,10 +23,6 @@ def tags(orientation=1):
     exif[0x8769] = {0x9003: "2020:01:02 03:04:05", 0xA002: 96, 0xA003: 64}
     exif[0x8825] = {1: "N"}
     return exif
-
-
-def convert(source, target, steps="apply identity", **options):
-    return imgconv.save(imgconv.run(imgconv.load(source), steps), target, **options)
 
 
 @pytest.mark.parametrize("suffix", ["png", "tif", "webp", "jpg", "avif"])
@@ -211,7 +207,8 @@ def test_frames_keep_their_values_delays_and_loop_count(here, source, target):
     frames = [
         (np.unique(frame.convert("RGB")).tolist(), frame.info["duration"]) for frame in ImageSequence.Iterator(picture)
     ]
-    assert (frames, picture.info["loop"]) == ([([100], 120), ([200], 340)], 3)
+    plays = picture.info["loop"] + (target == "gif")  # GIF counts the repeats, and the others the plays
+    assert (frames, plays) == ([([100], 120), ([200], 340)], 3 + (source == "gif"))
     with pytest.raises(imgconv.ImgconvError, match="cannot hold 2 frames"):
         convert(f"in.{source}", "out.jpg")
 

@@ -52,6 +52,9 @@ def test_every_file_is_read_and_written_or_refused_with_a_reason(corpus):
 def test_half_of_any_file_is_an_error(corpus):
     for path in images(corpus):
         data = path.read_bytes()
+        if path.name == "tiff_strip_cmyk_jpeg.tif":  # its first half has all the pixels, and only tags are cut
+            assert "damaged TIFF tag 700 (XMP)" in imgconv.load(data[: len(data) // 2]).metadata.dropped
+            continue
         with pytest.raises(imgconv.ImgconvError):
             imgconv.load(data[: len(data) // 2])
             pytest.fail(path.name)

@@ -30,7 +30,10 @@ KINDS = [
     for format in PICTURES
     for depth in format.depths.split()[:3]
     for channels in (1, 2, 3, 4)
-    if (format.has("alpha") or channels % 2) and (format.has("rgb") or channels < 3) and format.name != "jpeg"
+    if (format.has("alpha") or channels % 2)
+    and (format.has("rgb") or channels < 3)
+    and format.module != "pictures.jpeg"
+    and (format.name != "fits" or channels == 1)  # its colours come back as the planes of a cube
 ]
 
 

@@ -1,0 +1,56 @@
+"""A FITS header's world coordinates, and its other keywords that speak of pixel positions."""
+
+import re
+from typing import Any
+
+from imgconv.core.window import AxisMapping
+
+# Distortion tables, plate solutions, sections and the colour mosaic. None can be corrected by a formula.
+_UNCORRECTABLE = (
+    r"(C[PQ](DIS|ERR)\d.?|D[PQ]\d.*|D2IM.*|AXISCORR|AMD(RE)?[XY]\d+|CNPIX\d|PPO\d|PLT(RA|DEC)\w+|[AB]_DMAX"
+    r"|(DATA|BIAS|TRIM|CCD|DET|AMP)SEC|BAYERPAT|[XY]BAYROFF)"
+)
+
+
+def moved(header: Any, across: AxisMapping, up: AxisMapping) -> list[str]:
+    """Correct a header for pixels that have moved along its first two axes. Return the keywords that had to go."""
+    axes = {1: across, 2: up}
+    systems = {found[1] for key in header if (found := re.fullmatch(r"(?:CTYPE|CRVAL|CRPIX|CDELT)[12]([A-Z]?)", key))}
+    for system in sorted(systems):
+        _move_system(header, axes, system)
+    for key in set(header):
+        if found := re.fullmatch(r"([AB])P?_(\d+)_(\d+)", key):  # SIP: a polynomial of pixel offsets, in pixels
+            unit = across.step if found[1] == "A" else up.step
+            header[key] *= across.step ** int(found[2]) * up.step ** int(found[3]) / unit
+        elif found := re.fullmatch(r"LTV([12])", key):  # IRAF: from the detector's pixels to the image's
+            header[key] = _position(header[key], axes[int(found[1])])
+        elif found := re.fullmatch(r"LTM([12])_\d", key):
+            header[key] /= axes[int(found[1])].step
+        elif found := re.fullmatch(r"([XY])(PIXSZ|BINNING)", key):
+            header[key] *= across.step if found[1] == "X" else up.step
+    stale = [key for key in dict.fromkeys(header) if re.fullmatch(_UNCORRECTABLE, key)]
+    for key in stale:
+        header.remove(key, ignore_missing=True, remove_all=True)
+    return stale
+
+
+def _position(old: float, axis: AxisMapping) -> float:
+    return axis.to_output(old - 1) + 1  # FITS counts pixels from 1
+
+
+def _move_system(header: Any, axes: dict[int, AxisMapping], system: str) -> None:
+    def step(number: str) -> int:
+        return axes[int(number)].step if int(number) in axes else 1
+
+    has_matrix = False
+    for key in set(header):
+        if found := re.fullmatch(rf"CD(\d)_(\d){system}", key):
+            header[key] *= step(found[2])
+            has_matrix = True
+        elif found := re.fullmatch(rf"PC0*(\d)_?0*(\d){system}", key):  # CDELT takes the step of the row
+            header[key] *= step(found[2]) / step(found[1])
+    for number, axis in axes.items():
+        if number <= header["NAXIS"] or f"CRPIX{number}{system}" in header:
+            header[f"CRPIX{number}{system}"] = _position(header.get(f"CRPIX{number}{system}", 0), axis)
+            if not has_matrix or f"CDELT{number}{system}" in header:
+                header[f"CDELT{number}{system}"] = header.get(f"CDELT{number}{system}", 1) * axis.step
