@@ -31,7 +31,7 @@ def split(image: Image) -> list[tuple[str, Image]]:
 
 
 def dropped_note(names: Sequence[str]) -> Note:
-    return Note(f"dropped the {spoken_list(names)}, which imgconv cannot keep true to the result.")
+    return Note(f"not carried over from the input: {', '.join(names)}.")
 
 
 class Export:

@@ -59,4 +59,4 @@ def converted(image: Image) -> Image:
         unneeded = _changes_nothing(step, layout.channels - layout.alpha)
     except imagecodecs.CmsError:  # a viewer could not have used it either
         unneeded = True
-    return Image(image.frames if unneeded else image.then(step).frames, plain)
+    return Image(image.frames if unneeded else image.then(step, Store(layout.dtype)).frames, plain)

@@ -110,10 +110,12 @@ def fresh_shape(record: dict[str, Any], frame: Frame, page_size: int) -> str:
     return json.dumps(fresh)
 
 
-def fresh_imagej(text: str, layout: Layout) -> str:
+def fresh_imagej(text: str, layout: Layout, leave_out: Callable[[str], object]) -> str:
     """Move the origin with the pixels, and forget a display range and a calibration that were for other numbers."""
     if not layout.same_units:
-        text = re.sub(r"(?m)^(min|max|cf|c\d|vunit)=.*\n?", "", text)
+        text, count = re.subn(r"(?m)^(min|max|cf|c\d|vunit)=.*\n?", "", text)
+        if count:
+            leave_out("ImageJ display range and calibration of values")
     for name, axis in zip(("xorigin", "yorigin"), layout.mapping):
         found = re.search(rf"(?m)^{name}=([-+.\deE]+)\n?", text)
         if found or axis.edge:  # it counts pixels from the corner

@@ -78,7 +78,7 @@ def read(source: Source, request: Request) -> Image:
     if end > own_end:
         metadata = metadata.dropping("further views")
     if scans_end == source.size:  # only the codec can tell where the scan ends and a trailer starts
-        metadata = metadata.dropping("data after the picture's end, if any")
+        metadata = metadata.dropping("data after the picture's end (if any)")
 
     def decode() -> Array:
         # Without its end marker a scan may still be whole. If it is not, the codec says so.

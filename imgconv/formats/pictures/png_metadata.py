@@ -128,8 +128,9 @@ class _Account:
 def read(found: list[Chunk], damaged: list[bytes]) -> Metadata:
     """Account for the sound chunks, and name the kinds that were `damaged`. No fault here blocks the picture."""
     account, damaged = _Account(), list(damaged)
+    opaque = not any(each.kind == b"tRNS" or (each.kind == b"IHDR" and each.content()[9] & 4) for each in found)
     for each in found:
-        if each.kind not in _STORAGE:
+        if each.kind not in _STORAGE and not (each.kind == b"bKGD" and opaque):  # a background that never shows
             content = bytes(each.content())
             try:
                 account.take(each.kind, content)

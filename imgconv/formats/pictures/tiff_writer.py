@@ -141,7 +141,7 @@ class _Tags:
     def _description(self, page: Page, frame: Frame, is_first: bool) -> bytes | None:
         text: str | None = page.description
         if stacks.is_imagej(page.description):
-            text = stacks.fresh_imagej(page.description, frame.layout)
+            text = stacks.fresh_imagej(page.description, frame.layout, self.leave_out)
         elif stacks.is_ome(page.description):
             text = stacks.fresh_ome(page.description, self.image.frames, self.leave_out)
             if text is None:

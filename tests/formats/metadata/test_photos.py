@@ -132,6 +132,10 @@ def test_stripping_a_wide_gamut_picture_keeps_its_look(here, description):
     expected = np.asarray(ImageCms.profileToProfile(PHOTO, io.BytesIO(profile), ImageCms.createProfile("sRGB")), int)
     assert np.abs(by_pillow("out.png") - expected).mean() < 0.3 and np.abs(expected - PHOTO).mean() > 3
     assert not Image.open("out.png").info and b"cICP" not in Path("out.png").read_bytes()
+    convert(data, "out.jpg", strip=True, quality=100)
+    assert np.abs(by_pillow("out.jpg") - expected).mean() < 1
+    convert(data, "out.tif", strip=True, depth=16)
+    assert np.abs(tifffile.imread("out.tif") / 257 - expected).mean() < 0.5
 
 
 @pytest.mark.parametrize("repeats", [None, 0, 1, 4])
