@@ -76,14 +76,17 @@ class _SerialBlas:
 _serial_blas = _SerialBlas()
 
 
-def in_order(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-    """Yield `function(item)` for each item, working only a little ahead of the consumer."""
+def in_order(function: Callable[[T], R], items: Sequence[T], frames: int = 1) -> Iterator[R]:
+    """Yield `function(item)` for each item, working only a little ahead of the consumer.
+
+    The items together are the work of so many `frames`, in which progress is counted.
+    """
     progress = _threads.get().progress
     threads = min(thread_count(), len(items))
     for result in map(function, items) if threads <= 1 else _Workers(function, items, threads):
         yield result
         if progress:
-            progress(1 / len(items))
+            progress(frames / len(items))
 
 
 class _Workers(Generic[T, R]):

@@ -17,6 +17,7 @@ from imgconv.core.errors import FileError, quoted, suggest
 from imgconv.core.layout import FLOAT64, Array, DType, Layout
 from imgconv.core.words import some_of
 from imgconv.formats.metadata import wcs
+from imgconv.formats.raw import raw_array
 from imgconv.formats.registry import Encoding, Format, Request
 from imgconv.formats.source import Source
 from imgconv.image import Frame, Image, Metadata
@@ -100,7 +101,7 @@ def read(source: Source, request: Request) -> Image:
             units.append(Unit(name, hdu.header, hdu.shape[:-2]))
             pixels += math.prod(hdu.shape)
             request.admit(pixels, len(frames) + math.prod(hdu.shape[:-2]))
-            frames += _frames(hdu, units[-1])
+            frames += _frames(hdu, units[-1], source, place["datLoc"])
         elif number == 0:
             units.append(Unit(name, hdu.header))
         elif only is None:
@@ -126,7 +127,7 @@ def _with_other_sign(numbers: Array) -> Array:
     return unsigned.view(_other_sign(numbers.dtype)[0])
 
 
-def _frames(hdu: Any, unit: Unit) -> list[Frame]:
+def _frames(hdu: Any, unit: Unit, source: Source, start: int) -> list[Frame]:
     header, (height, width) = hdu.header, (1, *hdu.shape)[-2:]
     dtype = stored = _stored_type(header["BITPIX"])
     zero, scale = header.get("BZERO", 0), header.get("BSCALE", 1)
@@ -136,7 +137,7 @@ def _frames(hdu: Any, unit: Unit) -> list[Frame]:
         dtype = twin if stored.kind != "f" and (zero, scale) == (twin_zero, 1) else FLOAT64
 
     @_quietly()
-    def decode(index: tuple[int, ...]) -> Array:
+    def converted(index: tuple[int, ...]) -> Array:
         plane = allocate((height, width), dtype)
         rows = max(2**22 // width, 1)
         for top in range(0, height, rows):
@@ -144,10 +145,17 @@ def _frames(hdu: Any, unit: Unit) -> list[Frame]:
             if dtype.kind == "f" and (zero, scale) != (0, 1):
                 part = np.where(part == blank, np.nan, part.astype(FLOAT64) * scale + zero)
             plane[top : top + rows] = _with_other_sign(part) if dtype.kind not in (stored.kind, "f") else part
+        return plane
+
+    def decode(number: int, index: tuple[int, ...]) -> Array:
+        if (zero, scale) == (0, 1) and not isinstance(hdu, fits.CompImageHDU):  # which saves Astropy's two copies
+            plane = raw_array(source, start + number * layout.bytes, (height, width), stored.newbyteorder(">"))
+        else:
+            plane = converted(index)
         return (plane if unit.top_down else plane[::-1])[:, :, None]
 
     layout = Layout.of((height, width, 1), dtype)
-    frames = [Frame.lazy(layout, partial(decode, index)) for index in np.ndindex(unit.planes or ())]
+    frames = [Frame.lazy(layout, partial(decode, *each)) for each in enumerate(np.ndindex(unit.planes or ()))]
     if blank is None or dtype.kind == "f":
         return frames
     return [frame.with_nodata(blank + int(zero)) for frame in frames]
@@ -221,7 +229,7 @@ def _header(unit: Unit, frames: list[Frame], first: bool, encoding: Encoding) ->
     return header
 
 
-def _data(frames: list[Frame], top_down: bool) -> Iterator[bytes]:
+def _data(frames: list[Frame], top_down: bool) -> Iterator[memoryview]:
     channels = frames[0].layout.channels if frames else 0
     if channels > 1:  # each frame is needed once for each channel
         frames = [frame.computed() for frame in frames]
@@ -230,6 +238,6 @@ def _data(frames: list[Frame], top_down: bool) -> Iterator[bytes]:
             plane = (np.asarray(frame.read()) if channels > 1 else frame.pixels(spill=True))[:, :, channel]
             dtype = plane.dtype
             plain = dtype.kind == "f" or dtype == _stored_type(8 * dtype.itemsize)
-            for rows in np.array_split(plane if top_down else plane[::-1], -(-plane.nbytes // 2**24)):
+            for rows in np.array_split(plane if top_down else plane[::-1], -(-plane.nbytes // 2**20)):
                 stored = rows if plain else _with_other_sign(rows)
-                yield stored.astype(stored.dtype.newbyteorder(">")).tobytes()
+                yield stored.astype(stored.dtype.newbyteorder(">"), order="C").view(np.uint8).ravel().data

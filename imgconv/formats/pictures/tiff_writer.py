@@ -3,7 +3,7 @@
 import json
 import shutil
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import IO, Any
 
@@ -12,6 +12,7 @@ import tifffile
 from isal import isal_zlib
 
 from imgconv.compute.arrays import scratch_file
+from imgconv.compute.threads import in_order, thread_count
 from imgconv.core.layout import UINT8, Array, Layout
 from imgconv.core.words import exact
 from imgconv.formats.metadata import geotiff, ifd, stacks
@@ -22,6 +23,7 @@ from imgconv.image import Frame, Image
 
 _PHOTOMETRIC = {"gray": "minisblack", "rgb": "rgb", "cmyk": "separated"}
 _DOUBLE = 12
+_GROUP_BYTES = 2**23
 
 
 def _deflated(strip: Array) -> bytes:
@@ -36,16 +38,23 @@ def _takes_differences(dtype: np.dtype[Any]) -> bool:
     return dtype.kind != "f" and dtype.itemsize < 8
 
 
+def _strips(frames: Sequence[Frame], encode: Callable[[Array], bytes], rows: int) -> Iterator[bytes]:
+    """Yield the strips of all frames. Threads share a large frame's strips, or else take a small frame each."""
+    count = _GROUP_BYTES // frames[0].source.bytes
+    if rows < frames[0].layout.height or not 1 < count < 1000 or thread_count() == 1:  # tiny frames hold the GIL
+        for frame in frames:
+            yield from frame.strips(encode, rows)
+        return
+    for start in range(0, len(frames), count):
+        group = [frame.decoded() for frame in frames[start : start + count]]  # most readers serve one thread
+        yield from in_order(lambda frame: b"".join(frame.strips(encode, rows)), group, frames=len(group))
+
+
 def _write_pages(writer: Any, frames: Sequence[Frame], compressed: bool, **tags: Any) -> None:
     """Write frames of one layout; uncompressed ones end to end, as ImageJ needs them."""
     layout, rows = frames[0].layout, frames[0].strip_height()
-
-    def strips() -> Iterator[bytes]:
-        for frame in frames:
-            yield from frame.strips(_deflated if compressed else np.ndarray.tobytes, rows)
-
     writer.write(
-        strips(),
+        _strips(frames, _deflated if compressed else np.ndarray.tobytes, rows),
         shape=(len(frames), *layout.shape[: 2 if layout.channels == 1 else 3]),
         dtype=layout.dtype,
         photometric="palette" if "colormap" in tags else _PHOTOMETRIC[layout.model],

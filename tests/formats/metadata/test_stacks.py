@@ -129,3 +129,10 @@ def test_old_style_jpeg_opens(here):
         file.pages.first.tags["Compression"].overwrite(6)
     assert_array_equal(imgconv.load("in.tif"), Image.open("in.tif").convert("RGB"))
     assert np.abs(imgconv.load("in.tif").pixels - np.asarray(Image.open("in.jpg"), float)).mean() < 3
+
+
+def test_small_pages_that_share_threads_stay_in_order(here, rng):
+    stack = rng.integers(0, 65536, (150, 128, 256), np.uint16)
+    tifffile.imwrite("in.tif", stack, compression="zlib")
+    convert("in.tif", "out.tif", "pool")
+    assert_array_equal(tifffile.imread("out.tif"), stack.reshape(150, 64, 2, 128, 2).max(axis=(2, 4)))
