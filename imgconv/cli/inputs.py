@@ -27,7 +27,7 @@ class Input:
 
     @property
     def label(self) -> str:
-        return "standard input" if self.path == STANDARD else self.path
+        return "standard input" if self.path == STANDARD else self.name
 
     @property
     def is_pipe(self) -> bool:

@@ -8,7 +8,7 @@ from io import BufferedIOBase
 from itertools import chain
 
 from imgconv.compute import arrays
-from imgconv.formats.registry import Request, recognise
+from imgconv.formats.registry import BY_NAME, BY_SUFFIX, Request, recognise, suffix_of
 from imgconv.formats.source import Bytes, Source, collected, reading
 from imgconv.image import Image
 
@@ -89,6 +89,12 @@ class _From:
         return self.source.some(self.start + start, least)
 
 
+def _is_attachment(later: Image, first: Image, name: str) -> bool:
+    """Cameras put a preview, a depth map or the unedited picture after a photo. Those are no frames."""
+    is_preview = not later.metadata.exif and later.layout.pixel_count < first.layout.pixel_count
+    return bool(first.metadata.exif) and (is_preview or BY_SUFFIX.get(suffix_of(name)) is BY_NAME["jpeg"])
+
+
 def continued(first: Image, source: Source, request: Request, read: Callable[[Source, Request], Image]) -> Image:
     """Add the pictures that follow the first in its file, as frames; and name whatever else follows."""
 
@@ -105,8 +111,8 @@ def continued(first: Image, source: Source, request: Request, read: Callable[[So
         length = end_of(_From(source, place))
         stop = place + length if length else source.size
         image = picture(place, stop)
-        if metadata.exif and not image.metadata.exif and image.layout.pixel_count < first.layout.pixel_count:
-            return Image(frames, metadata.dropping("thumbnail"))  # some cameras append one
+        if _is_attachment(image, first, source.name):
+            return Image(frames, metadata.dropping("appended picture"))
         frames += [frame._replace(read=partial(pixels, place, stop, n)) for n, frame in enumerate(image.frames)]
         count += image.layout.pixel_count * len(image.frames)
         request.admit(count, len(frames))

@@ -163,6 +163,8 @@ class Planner:
         folder, asked = self.placing.dir, self.saving.format
         relative = names.slug(self.action) if item.path == STANDARD else item.relative
         stem, suffix = os.path.splitext(registry.unpacked_name(os.path.join(folder, relative) if folder else item.path))
+        if item.part:
+            stem += f"-{names.slug(item.part)}"
         if asked:
             return f"{stem}.{asked}", registry.writable(asked)
         content = item.format

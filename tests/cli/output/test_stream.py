@@ -74,3 +74,12 @@ def test_the_further_views_of_an_mpo_are_no_frames(cli):
     assert imgconv.load("in.mpo").pixels.shape == (8, 8)
     done = cli("pool", stdin=Path("in.mpo").read_bytes())
     assert done.output.count(b"\x89PNG") == 1 and "further views" in done.errors
+
+
+def test_a_picture_that_a_camera_appends_to_a_photo_is_no_frame(cli):
+    exif = Image.Exif()
+    exif[0x10F] = "Maker"
+    Image.new("RGB", (8, 8)).save("in.jpg", exif=exif)
+    Path("in.jpg").write_bytes(Path("in.jpg").read_bytes() + flat(200, "jpeg"))
+    assert "appended picture" in cli("pool", "in.jpg", "-o", "out.jpg").errors
+    assert not by_pillow("out.jpg").any() and Path("out.jpg").read_bytes().count(b"\xff\xd8") == 1

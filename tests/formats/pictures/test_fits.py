@@ -111,6 +111,8 @@ def test_an_extension_is_picked_by_name_or_number(observation, cli):
     assert cli("pool", "in.fits#sci", "-f", "txt").text.split() == ["2.5"] * 6
     assert imgconv.load("in.fits#3").pixels.tolist() == [[1, 1], [1, 1]]
     assert "SCI" in cli("pool", "in.fits#SCY", status=1).errors
+    cli("pool", "in.fits#SCI", "in.fits#DQ", "-d", "out")
+    assert [fits.getdata(path).shape for path in sorted(Path("out").iterdir())] == [(1, 1), (2, 3)]
 
 
 @pytest.mark.parametrize("packing", ["tiles", "gzip"])
