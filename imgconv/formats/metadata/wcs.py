@@ -1,9 +1,11 @@
 """A FITS header's world coordinates, and its other keywords that speak of pixel positions."""
 
+import math
 import re
 from typing import Any
 
 from imgconv.core.window import AxisMapping
+from imgconv.core.words import parse_number
 
 # Distortion tables, plate solutions, sections and the colour mosaic. None can be corrected by a formula.
 _UNCORRECTABLE = (
@@ -12,9 +14,26 @@ _UNCORRECTABLE = (
 )
 
 
+_NUMERIC = r"(CRPIX\d|CDELT\d|CD\d_\d|PC\d+_?\d+)[A-Z]?|[AB]P?_\d+_\d+|LTV\d|LTM\d_\d|[XY](PIXSZ|BINNING)"
+
+
+def _as_numbers(header: Any) -> list[str]:
+    """Some programs put numbers in quotes. Unquote them, and take out and return the keywords that hold no number."""
+    unusable = []
+    for key in dict.fromkeys(header):
+        if re.fullmatch(_NUMERIC, key) and not isinstance(header[key], int | float):
+            number = parse_number(str(header[key]).strip())
+            if number is not None and math.isfinite(number):
+                header[key] = number
+            else:
+                header.remove(key, remove_all=True)
+                unusable.append(key)
+    return unusable
+
+
 def moved(header: Any, across: AxisMapping, up: AxisMapping) -> list[str]:
     """Correct a header for pixels that have moved along its first two axes. Return the keywords that had to go."""
-    axes = {1: across, 2: up}
+    axes, unusable = {1: across, 2: up}, _as_numbers(header)
     systems = {found[1] for key in header if (found := re.fullmatch(r"(?:CTYPE|CRVAL|CRPIX|CDELT)[12]([A-Z]?)", key))}
     for system in sorted(systems):
         _move_system(header, axes, system)
@@ -31,7 +50,7 @@ def moved(header: Any, across: AxisMapping, up: AxisMapping) -> list[str]:
     stale = [key for key in dict.fromkeys(header) if re.fullmatch(_UNCORRECTABLE, key)]
     for key in stale:
         header.remove(key, ignore_missing=True, remove_all=True)
-    return stale
+    return unusable + stale
 
 
 def _position(old: float, axis: AxisMapping) -> float:

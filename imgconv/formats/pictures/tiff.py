@@ -13,7 +13,7 @@ from imgconv.compute.threads import thread_count
 from imgconv.core.errors import FileError
 from imgconv.core.layout import COLOURS, UINT8, UINT16, Array, Layout, full_scale
 from imgconv.core.words import parse_number
-from imgconv.formats.metadata import photo, stacks
+from imgconv.formats.metadata import geotiff, photo, stacks
 from imgconv.formats.pictures import tiff_tags
 from imgconv.formats.pictures.depth import holding, rescaled, unassociated
 from imgconv.formats.pictures.quiet import codec_log
@@ -118,6 +118,9 @@ class _Page:
         self.needs_libtiff = page.compression == _OLD_JPEG or (self.plain_ycbcr and page.subsampling != (1, 1))
         self.top = 2**page.bitspersample - 1 if isinstance(page.bitspersample, int) else 255
         self.dtype = holding(self.top) if page.dtype.kind in "bu" and self.top <= 65535 else page.dtype
+        # A few levels are a drawing's, and are scaled to fill 8 bits. On a map they are classes.
+        is_map = self.nodata is not None or any(tag in page.tags for tag in geotiff.PLACE)
+        self.scales = page.dtype.kind in "bu" and self.top < 255 and not is_map
         self.channels = page.samplesperpixel
         first_extra = self.channels - len(page.extrasamples)
         self.alpha = next((first_extra + n for n, kind in enumerate(page.extrasamples) if kind in (1, 2)), None)
@@ -141,7 +144,9 @@ class _Page:
         if not math.prod(shape):
             raise ValueError("a page has no pixels")
         layout = Layout.of(shape, self.dtype, self.model, alpha=self.has_alpha)
-        if self.dtype == UINT16 and self.kind != _PALETTE:  # 12 bits keep their numbers, so white is 4095
+        if (
+            self.dtype in (UINT8, UINT16) and self.kind != _PALETTE and not self.scales
+        ):  # 12 bits keep their numbers, so white is 4095
             layout = layout._replace(white=self.top, opaque=self.top if self.has_alpha else None)
         frame = Frame.lazy(layout, partial(self._through_libtiff if self.needs_libtiff else self._decode, layout))
         frame = frame.oriented(int(page.tags.valueof(_ORIENTATION, 1)))
@@ -172,9 +177,8 @@ class _Page:
     def _decode(self, layout: Layout) -> Pixels:
         samples, paletted = self._samples(), self.kind == _PALETTE
         reorders = self.alpha not in (None, self.page.samplesperpixel - 1)
-        scales = self.page.dtype.kind in "bu" and self.top < 255  # a few levels are a drawing's, and not measurements
         inverts = self.kind == _WHITE_IS_ZERO and layout.white  # measurements have no white, and stay as they are
-        if not (inverts or paletted or self.plain_ycbcr or self.associated or reorders or scales):
+        if not (inverts or paletted or self.plain_ycbcr or self.associated or reorders or self.scales):
             return samples
         result = allocate(layout.shape, layout.dtype)
         for row in range(0, layout.height, 64):
@@ -185,7 +189,7 @@ class _Page:
             if paletted:
                 rest = rescaled(strip[:, :, 1:], self.top, full_scale(layout.dtype))
                 strip = np.dstack([self.palette[strip[:, :, 0]], rest])
-            elif scales:
+            elif self.scales:
                 strip = rescaled(strip, self.top)
             if inverts:
                 strip[:, :, 0] = int(inverts) - strip[:, :, 0]

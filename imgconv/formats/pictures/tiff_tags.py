@@ -40,6 +40,7 @@ DESCRIPTIVE = {
     33432,
     *range(40091, 40096),
 }
+_PALETTE = 3
 _DIRECTORIES = {ifd.EXIF_IFD, ifd.GPS_IFD}
 _GEOGRAPHY = {*geotiff.PLACE, *geotiff.PROJECTION}
 _OF_ANY_PAGE = {DESCRIPTION, GDAL_ITEMS, GDAL_NODATA, ICC, *_GEOGRAPHY, *DESCRIPTIVE}
@@ -55,7 +56,7 @@ class Page(NamedTuple):
     resolution: tuple[float, float] | None = None
     unit: int = 1  # none; 2 is the inch, and 3 the centimetre
     size: int = 0  # of its stored array
-    display: bytes | None = None  # ImageJ's colour table
+    display: bytes | None = None  # a colour table that only says how to show the numbers
 
 
 class Original(NamedTuple):
@@ -74,6 +75,7 @@ class Original(NamedTuple):
                 "GDAL metadata": GDAL_ITEMS in tags,
                 "ImageJ metadata": stacks.is_imagej(text),
                 "OME metadata": stacks.is_ome(text),
+                "colour table": page.display,
                 "names of the axes": record and record.keys() - {"shape", "truncated"},
                 "pixel size": page.resolution and page.unit == 1,
                 "text of later pages": number and (tags & DESCRIPTIVE or (text and not describes_axes(text))),
@@ -134,12 +136,13 @@ class Account:
             self.first = tags
         own = {GDAL_ITEMS, *_GEOGRAPHY} if is_first else {GDAL_ITEMS, ICC, *_GEOGRAPHY, *DESCRIPTIVE}
         resolution = _resolution(page)
-        display = page.colormap if self.file.is_imagej and COLOUR_MAP in page.tags else None
+        for_display = COLOUR_MAP in page.tags and (self.file.is_imagej or page.photometric != _PALETTE)
+        display = page.colormap if for_display else None
         return Page(
             _text(tags.get(DESCRIPTION)).decode("utf-8", "surrogateescape"),
             tuple((tag, entry) for tag, entry in tags.items() if tag in own and isinstance(entry, ifd.Entry)),
             resolution[::-1] if resolution and page.tags.valueof(ORIENTATION, 1) in (5, 6, 7, 8) else resolution,
-            int(page.resolutionunit),
+            int(page.resolutionunit) if page.resolutionunit in range(1, 6) else 1,
             page.size,
             None if display is None else np.asarray(display, np.uint16).tobytes(),
         )

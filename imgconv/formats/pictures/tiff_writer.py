@@ -114,7 +114,10 @@ class _Tags:
         elif metadata.dpi and (is_first or metadata.format != "tiff"):
             keywords |= {"resolution": metadata.dpi, "resolutionunit": "inch"}
         if page.display and len(page.display) == 3 * 256 * 2 and (layout.dtype, layout.channels) == (UINT8, 1):
-            keywords["colormap"] = np.frombuffer(page.display, np.uint16).reshape(3, 256)
+            if stacks.is_imagej(page.description):
+                keywords["colormap"] = np.frombuffer(page.display, np.uint16).reshape(3, 256)
+            else:  # beside gray numbers, as GDAL writes it. As a palette it would turn them into colours.
+                extra.append((tiff_tags.COLOUR_MAP, "H", 3 * 256, page.display, False))
         elif page.display:
             self.leave_out("colour table")
         return keywords

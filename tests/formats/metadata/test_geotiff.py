@@ -121,3 +121,35 @@ def test_stale_statistics_and_overviews_go_and_the_rest_stays(here):
 def test_a_format_without_a_map_says_so(here):
     write_map(np.ones((4, 4), np.uint8))
     assert "place on the map" in convert("in.tif", "out.png")[0]
+
+
+@pytest.mark.parametrize("bits", [1, 2, 4])
+def test_classes_of_a_few_bits_keep_their_numbers(here, bits):
+    classes = np.arange(2**bits, dtype=np.uint8)[None]
+    write_map(classes, nbits=bits, nodata=2**bits - 1)
+    convert("in.tif", "out.tif")
+    with rasterio.open("out.tif") as dataset:
+        assert dataset.read(1, masked=True).tolist() == [[*range(2**bits - 1), None]]
+
+
+def test_a_colour_table_beside_gray_numbers_stays(here):
+    table = np.arange(768, dtype=np.uint16) * 80
+    tifffile.imwrite("in.tif", np.ones((2, 2), np.uint8), extratags=[(320, "H", 768, table)])
+    assert convert("in.tif", "out.tif", "pool") == []
+    with tifffile.TiffFile("out.tif") as file:
+        assert (file.pages.first.photometric, file.pages.first.colormap.ravel().tolist()) == (1, table.tolist())
+    assert "colour table" in convert("in.tif", "out.png")[0]
+
+
+def test_a_satellites_camera_model_follows_the_pixels(here):
+    one, longitude, latitude = np.eye(20)[:3].tolist()
+    terms = {"line_num_coeff": latitude, "line_den_coeff": one, "samp_num_coeff": longitude, "samp_den_coeff": one}
+    frame = {"height_off": 0, "height_scale": 1, "lat_off": 50, "lat_scale": 1, "long_off": 10, "long_scale": 1}
+    model = rasterio.rpc.RPC(line_off=4, line_scale=8, samp_off=3, samp_scale=6, **terms, **frame)
+    write_map(np.ones((8, 8)), None, rpcs=model)
+    convert("in.tif", "out.tif", "pool")
+    places = []
+    for name, row, column in [("in.tif", 4, 6), ("out.tif", 2, 3)]:
+        with rasterio.open(name) as dataset, rasterio.transform.RPCTransformer(dataset.rpcs) as transformer:
+            places.append(transformer.xy(row, column, offset="ul"))
+    assert_allclose(*places)

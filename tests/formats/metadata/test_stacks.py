@@ -136,3 +136,11 @@ def test_small_pages_that_share_threads_stay_in_order(here, rng):
     tifffile.imwrite("in.tif", stack, compression="zlib")
     convert("in.tif", "out.tif", "pool")
     assert_array_equal(tifffile.imread("out.tif"), stack.reshape(150, 64, 2, 128, 2).max(axis=(2, 4)))
+
+
+def test_a_resolution_unit_that_does_not_exist_blocks_nothing(here):
+    tifffile.imwrite("in.tif", np.ones((2, 2), np.uint8), resolution=(8, 8))
+    with tifffile.TiffFile("in.tif", mode="r+") as file:
+        file.pages.first.tags["ResolutionUnit"].overwrite(0)
+    convert("in.tif", "out.tif", "pool")
+    assert Image.open("out.tif").info["resolution"] == (4, 4)

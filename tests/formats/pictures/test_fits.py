@@ -134,3 +134,9 @@ def test_blank_is_missing(here, cards, value):
     unit.writeto("in.fits")
     convert("in.fits", "out.fits", "pool -m mean --nan ignore")
     assert_array_equal(fits.getdata("out.fits", uint=False), [[value, np.nan]])
+
+
+def test_numbers_in_quotes_are_numbers(here):
+    fits.writeto("in.fits", np.ones((4, 4)), fits.Header({"CRPIX1": "2.5", "XBINNING": "1", "YBINNING": "unknown"}))
+    assert "YBINNING" in convert("in.fits", "out.fits", "pool")[0]
+    assert [fits.getheader("out.fits").get(key) for key in ("CRPIX1", "XBINNING", "YBINNING")] == [1.5, 2, None]
