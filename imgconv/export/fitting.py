@@ -220,6 +220,8 @@ class Export:
         metadata = carrying.stripped(image.metadata) if self.saving.strip else image.metadata
         metadata, lost = carrying.carried(metadata, image.layout, self.format)
         self.lost += lost
+        if len(image.frames) > 1 and self.image.frames[0].delay and not self.format.has("timing"):
+            self.lost.append("timing of the frames")
         if self.saving.strip and (metadata.icc or metadata.cicp):
             self._note("the description of its colours was kept, since they cannot be converted to sRGB.", "")
         return metadata

@@ -34,10 +34,10 @@ class Encoding(NamedTuple):
 class Format(NamedTuple):
     """A format. Its module has `read(source, request)` and, with `depths`, `write(image, out, format, encoding)`.
 
-    `holds` names what a written file keeps: gray, rgb, cmyk, alpha, extras (channels), frames, pages (frames of unlike
-    sizes), maps (as data), nodata, and fields of `Metadata`; or `numbers`, for the exact values. `runs` says that
-    pictures of this format can follow each other in a stream, and `rgba-only` that other programs misread gray with
-    alpha.
+    `holds` names what a written file keeps: gray, rgb, cmyk, alpha, extras (channels), frames, their timing, pages
+    (frames of unlike sizes), maps (as data), nodata, and fields of `Metadata`; or `numbers`, for the exact values.
+    `runs` says that pictures of this format can follow each other in a stream, and `rgba-only` that other programs
+    misread gray with alpha.
     """
 
     name: str
@@ -80,12 +80,13 @@ class Request(NamedTuple):
 UTF_16 = rb"\xff\xfe|\xfe\xff|\0?(?:[\t\n\r -~]\0){6}"  # recognised only so that its refusal can name it
 _ALL = "icc exif xmp dpi"
 _JPEG = f"gray rgb cmyk runs iptc comment {_ALL}"
+_ANIMATION = "alpha frames timing"
 _SCIENCE = "gray rgb extras frames pages maps nodata"
 FORMATS = (
     Format("jpeg", "jpg jpeg jpe jfif mpo", "pictures.jpeg", rb"\xff\xd8\xff", "8", _JPEG, 65500),
     Format("mjpeg", "mjpeg mjpg", "pictures.jpeg", b"", "8", f"{_JPEG} frames pages", 65500),
     Format(
-        "png", "png apng", "pictures.png", rb"\x89PNG", "8 16", f"gray rgb alpha frames runs cicp iptc comment {_ALL}"
+        "png", "png apng", "pictures.png", rb"\x89PNG", "8 16", f"gray rgb {_ANIMATION} runs cicp iptc comment {_ALL}"
     ),
     Format("npy", "npy", "arrays.npy", rb"\x93NUMPY", "any", "numbers"),
     Format(
@@ -96,19 +97,19 @@ FORMATS = (
         "8 16 float any",
         f"{_SCIENCE} cmyk alpha iptc {_ALL}",
     ),
-    Format("gif", "gif", "pictures.pillow", rb"GIF8[79]a", "8", "gray rgb alpha frames comment", 65535),
-    Format("webp", "webp", "pictures.pillow", rb"RIFF....WEBP", "8", f"rgb alpha frames {_ALL}", 16383),
+    Format("gif", "gif", "pictures.pillow", rb"GIF8[79]a", "8", f"gray rgb {_ANIMATION} comment", 65535),
+    Format("webp", "webp", "pictures.pillow", rb"RIFF....WEBP", "8", f"rgb {_ANIMATION} {_ALL}", 16383),
     Format(
         "avif",
         "avif avifs",
         "pictures.heif",
         rb"....ftyp(....){0,8}?avi[fs]",
         "8 16",
-        f"gray rgb alpha frames cicp {_ALL}",
+        f"gray rgb {_ANIMATION} cicp {_ALL}",
         32768,
     ),
     Format("heic", "heic heif hif", "pictures.heif", rb"....ftyp(he[iv][cxms]|m[is]f1)"),
-    Format("jxl", "jxl", "pictures.jxl", rb"\xff\x0a|\0\0\0\x0cJXL ", "8 16 float", f"gray rgb alpha frames {_ALL}"),
+    Format("jxl", "jxl", "pictures.jxl", rb"\xff\x0a|\0\0\0\x0cJXL ", "8 16 float", f"gray rgb {_ANIMATION} {_ALL}"),
     Format("jp2", "jp2 jpx jpf", "pictures.jpeg2000", rb"\0\0\0\x0cjP  ", "8 16", "gray rgb alpha icc"),
     Format("j2k", "j2k j2c jpc", "pictures.jpeg2000", rb"\xff\x4f\xff\x51", "8 16", "gray rgb alpha rgba-only"),
     Format("pnm", "pnm", "pictures.netpbm", rb"P[1-6]\s+(#[^\n]*\n\s*)*\d+\s", "8 16", "gray rgb runs comment"),

@@ -137,5 +137,5 @@ DEPTH = Option("depth", Choice(choices.Depth), "8, 16 or float. Default: the inp
 QUALITY = Option("quality", whole(1, 100), "Lossy quality, 1 to 100. Default: a JPEG's own, else 92.", "N")
 LOSSLESS = Option("lossless", parse_flag, "Save WebP, AVIF, JPEG XL or JPEG 2000 without loss.")
 COMPRESS = Option("compress", Choice(choices.Compress), "PNG and TIFF: fast (default), or small and slower.")
-STRIP = Option("strip", parse_flag, "Drop the colour profile, EXIF, XMP and resolution.")
+STRIP = Option("strip", parse_flag, "Convert the colours to sRGB, and drop all metadata.")
 SAVE = by_name(FORMAT, RANGE, DEPTH, QUALITY, LOSSLESS, COMPRESS, STRIP)

@@ -134,3 +134,10 @@ def test_metadata_is_kept_as_listed_and_the_rest_is_named(here, suffix):
 def test_no_writer_makes_up_a_resolution(here, suffix):
     imgconv.save(np.zeros((16, 16), np.uint8), f"out.{suffix}")
     assert "resolution" not in metadata_in(f"out.{suffix}")
+
+
+@pytest.mark.parametrize("options", [{"depth": 16}, {"lossless": True}])
+def test_a_deep_or_lossless_avif_names_the_metadata_that_it_lacks(here, options):
+    PHOTO.save("in.png", icc_profile=PROFILE, dpi=(150, 150))
+    assert "colour profile and resolution" in convert("in.png", "out.avif", **options)[0]
+    assert metadata_in("out.avif") == set()

@@ -148,6 +148,11 @@ def test_an_animation_plays_as_often_in_every_format(here, repeats):
         assert by_exiftool(f"out.{suffix}")[tag] == plays
         convert(f"out.{suffix}", "back.gif")
         assert by_exiftool("back.gif").get("GIF:AnimationIterations") == repeats
+    convert("in.gif", "out.jxl")
+    program("djxl", "out.jxl", "decoded.png")
+    assert by_exiftool("decoded.png")["PNG:AnimationPlays"] == plays
+    assert ("loop count" in " ".join(convert("in.gif", "out.avif"))) == bool(plays)
+    assert "timing of the frames" in convert("in.gif", "out.tif")[0]
 
 
 def test_narrow_range_stays_so_in_png_and_is_widened_elsewhere(here):
