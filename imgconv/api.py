@@ -91,7 +91,7 @@ def save(
         quality: From 1 to 100, for lossy formats. Default: a JPEG's own, else 92.
         lossless: Save WebP, AVIF, JPEG XL or JPEG 2000 without loss.
         compress: For PNG and TIFF, "fast", or "small" and slower.
-        strip: Drop the metadata.
+        strip: Convert the colours to sRGB, and drop all metadata.
         frames: Read a 3-D array as `(N, H, W)`, not `(H, W, C)`.
     """
     saving = choice.Saving(

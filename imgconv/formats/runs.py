@@ -45,7 +45,8 @@ def _jpeg_end(data: Bytes) -> int | None:
 
     found = list(jpeg_segments.segments(data))
     end = jpeg_segments.end_of_scans(data, found)
-    return jpeg_segments.end_of_views(data, found, end + 2) if data.part(end, end + 2) == b"\xff\xd9" else None
+    has_marker = data.part(end, end + 2) == jpeg_segments.END
+    return jpeg_segments.end_of_views(data, found, end + 2) if has_marker else None
 
 
 def _netpbm_end(data: Bytes) -> int | None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-ASCII, SHORT, LONG, RATIONAL, UNDEFINED = 2, 3, 4, 5, 7
+ASCII, LONG = 2, 4
 EXIF_IFD, GPS_IFD, _INTEROPERABILITY_IFD = 0x8769, 0x8825, 0xA005
 _POINTERS = (EXIF_IFD, GPS_IFD, _INTEROPERABILITY_IFD)
 # For each type: the bytes of one word, and the words in one value.
@@ -22,11 +22,6 @@ class Entry(NamedTuple):
     kind: int
     count: int  # type: ignore[assignment]
     value: bytes  # in this machine's byte order
-
-    @classmethod
-    def fraction(cls, number: float) -> "Entry":
-        bottom = 10_000 if number < 400_000 else 1
-        return cls(RATIONAL, 1, struct.pack("=II", min(round(number * bottom), 2**32 - 1), bottom))
 
 
 Directory: TypeAlias = dict[int, "Entry | Directory"]

@@ -12,13 +12,12 @@ from imgconv.core.layout import UINT8, Array, Layout
 from imgconv.formats.metadata import photo
 from imgconv.formats.pictures import jpeg_metadata, jpeg_segments
 from imgconv.formats.pictures.depth import holding, rescaled, with_channels
-from imgconv.formats.pictures.jpeg_segments import FRAME_MARKERS, SCAN, Segment, segment
+from imgconv.formats.pictures.jpeg_segments import END, FRAME_MARKERS, SCAN, Segment, segment
 from imgconv.formats.registry import Encoding, Format, Request
 from imgconv.formats.source import Source
 from imgconv.image import Frame, Image
 
 _TABLES = 0xDB
-_END = b"\xff\xd9"
 _SUBSAMPLING = {(2, 2): "420", (2, 1): "422", (4, 1): "422"}
 _HARMLESS = ("extraneous bytes", "Invalid SOS", "JFIF", "Adobe", "ICC", "subsampling", "Unsupported")
 _LEAST_QUALITY = 75  # a second pass at a lower quality adds visible blocks of its own
@@ -70,7 +69,7 @@ def read(source: Source, request: Request) -> Image:
         if not jpeg_segments.has_one_scan(segments):  # the codec would not miss later scans
             raise
         scans_end = source.size
-    has_marker = source.part(scans_end, scans_end + 2) == _END
+    has_marker = source.part(scans_end, scans_end + 2) == END
     own_end = scans_end + 2 if has_marker else scans_end
     source.require(end := jpeg_segments.end_of_views(source, segments, own_end))
     original = Original(_tables(segments), _SUBSAMPLING.get(ratio, "444"))
@@ -82,7 +81,7 @@ def read(source: Source, request: Request) -> Image:
 
     def decode() -> Array:
         # Without its end marker a scan may still be whole. If it is not, the codec says so.
-        data = source.part(0, own_end) if has_marker else bytes(source.part(0, scans_end)) + _END
+        data = source.part(0, own_end) if has_marker else bytes(source.part(0, scans_end)) + END
         if bits != 8 or kind & 3 == 3:  # deep or lossless
             import imagecodecs
 
@@ -155,4 +154,4 @@ def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> N
                 out.write(segment(0xDD, struct.pack(">H", across * rows // block_height)))
             out.write(segment(SCAN, header))
         out.write(memoryview(encoded)[scan + 4 + len(header) : -2])
-    out.write(b"\xff\xd9")
+    out.write(END)

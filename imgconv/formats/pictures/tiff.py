@@ -17,6 +17,7 @@ from imgconv.formats.metadata import geotiff, photo, stacks
 from imgconv.formats.pictures import tiff_tags
 from imgconv.formats.pictures.depth import holding, rescaled, unassociated
 from imgconv.formats.pictures.quiet import codec_log
+from imgconv.formats.pictures.tiff_tags import ORIENTATION, PALETTE
 from imgconv.formats.pictures.tiff_writer import write
 from imgconv.formats.raw import raw_pixels
 from imgconv.formats.registry import Request
@@ -25,11 +26,11 @@ from imgconv.image import Frame, Image
 
 __all__ = ["read", "write"]
 
-_WHITE_IS_ZERO, _PALETTE, _YCBCR = 0, 3, 6
-_MODELS = {_WHITE_IS_ZERO: "gray", 1: "gray", 2: "rgb", _PALETTE: "rgb", 5: "cmyk", _YCBCR: "rgb"}
+_WHITE_IS_ZERO, _YCBCR = 0, 6
+_MODELS = {_WHITE_IS_ZERO: "gray", 1: "gray", 2: "rgb", PALETTE: "rgb", 5: "cmyk", _YCBCR: "rgb"}
 _SENSOR = (32803, 34892)  # colour filter array, linear raw
 _JPEG = (6, 7, 33007, 34892)
-_DNG_VERSION, _ORIENTATION, _OLD_JPEG = 50706, 274, 6
+_DNG_VERSION, _OLD_JPEG = 50706, 6
 
 
 def read(source: Source, request: Request) -> Image:
@@ -61,7 +62,7 @@ def read(source: Source, request: Request) -> Image:
             *("mask" if page.is_mask else "smaller copies" for page in pages if page not in full)
         )
     # Each page has been turned by its own tag, and the resolution with it.
-    return photo.upright(_on_planes(frames, records[0]), metadata, turned=1 if _ORIENTATION in full[0].tags else None)
+    return photo.upright(_on_planes(frames, records[0]), metadata, turned=1 if ORIENTATION in full[0].tags else None)
 
 
 def _on_planes(frames: list[Frame], first: tiff_tags.Page) -> list[Frame]:
@@ -112,7 +113,7 @@ class _Page:
         if page.dtype is None or page.dtype.kind not in "buif" or page.imagedepth > 1:
             raise FileError("it holds complex numbers, an odd sample type or a volume in one page. Save it as pages.")
         # In ImageJ the numbers are measurements, and a colour table only says how to show them.
-        self.kind = 1 if imagej and page.photometric == _PALETTE else page.photometric
+        self.kind = 1 if imagej and page.photometric == PALETTE else page.photometric
         self.model, self.nodata = _MODELS[self.kind], _nodata(page)
         self.plain_ycbcr = self.kind == _YCBCR and page.compression not in _JPEG
         self.needs_libtiff = page.compression == _OLD_JPEG or (self.plain_ycbcr and page.subsampling != (1, 1))
@@ -126,7 +127,7 @@ class _Page:
         self.alpha = next((first_extra + n for n, kind in enumerate(page.extrasamples) if kind in (1, 2)), None)
         self.associated = self.alpha is not None and page.extrasamples[self.alpha - first_extra] == 1
         self.has_alpha = self.alpha is not None
-        if self.kind == _PALETTE:
+        if self.kind == PALETTE:
             self._take_palette()
         if self.channels - self.has_alpha < len(COLOURS[self.model]):
             self.model = "gray"
@@ -145,11 +146,11 @@ class _Page:
             raise ValueError("a page has no pixels")
         layout = Layout.of(shape, self.dtype, self.model, alpha=self.has_alpha)
         if (
-            self.dtype in (UINT8, UINT16) and self.kind != _PALETTE and not self.scales
+            self.dtype in (UINT8, UINT16) and self.kind != PALETTE and not self.scales
         ):  # 12 bits keep their numbers, so white is 4095
             layout = layout._replace(white=self.top, opaque=self.top if self.has_alpha else None)
         frame = Frame.lazy(layout, partial(self._through_libtiff if self.needs_libtiff else self._decode, layout))
-        frame = frame.oriented(int(page.tags.valueof(_ORIENTATION, 1)))
+        frame = frame.oriented(int(page.tags.valueof(ORIENTATION, 1)))
         return frame if self.nodata is None else frame.with_nodata(self.nodata)
 
     def _through_libtiff(self, layout: Layout) -> Array:
@@ -158,7 +159,7 @@ class _Page:
 
         self.source.require(max(map(sum, zip(self.page.dataoffsets, self.page.databytecounts))))
         rgba = imagecodecs.tiff_decode(self.source.data, self.page.index, asrgb=True)
-        flips = (int(self.page.tags.valueof(_ORIENTATION, 1)) - 1) % 4
+        flips = (int(self.page.tags.valueof(ORIENTATION, 1)) - 1) % 4
         return rgba[:: -1 if flips in (2, 3) else 1, :: -1 if flips in (1, 2) else 1, : layout.channels]
 
     def _samples(self) -> Pixels:
@@ -175,7 +176,7 @@ class _Page:
         return stored[0] if planes == 1 else stored[..., 0].transpose(1, 2, 0)
 
     def _decode(self, layout: Layout) -> Pixels:
-        samples, paletted = self._samples(), self.kind == _PALETTE
+        samples, paletted = self._samples(), self.kind == PALETTE
         reorders = self.alpha not in (None, self.page.samplesperpixel - 1)
         inverts = self.kind == _WHITE_IS_ZERO and layout.white  # measurements have no white, and stay as they are
         if not (inverts or paletted or self.plain_ycbcr or self.associated or reorders or self.scales):

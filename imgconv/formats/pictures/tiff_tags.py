@@ -40,7 +40,7 @@ DESCRIPTIVE = {
     33432,
     *range(40091, 40096),
 }
-_PALETTE = 3
+PALETTE = 3
 _DIRECTORIES = {ifd.EXIF_IFD, ifd.GPS_IFD}
 _GEOGRAPHY = {*geotiff.PLACE, *geotiff.PROJECTION}
 _OF_ANY_PAGE = {DESCRIPTION, GDAL_ITEMS, GDAL_NODATA, ICC, *_GEOGRAPHY, *DESCRIPTIVE}
@@ -136,7 +136,7 @@ class Account:
             self.first = tags
         own = {GDAL_ITEMS, *_GEOGRAPHY} if is_first else {GDAL_ITEMS, ICC, *_GEOGRAPHY, *DESCRIPTIVE}
         resolution = _resolution(page)
-        for_display = COLOUR_MAP in page.tags and (self.file.is_imagej or page.photometric != _PALETTE)
+        for_display = COLOUR_MAP in page.tags and (self.file.is_imagej or page.photometric != PALETTE)
         display = page.colormap if for_display else None
         return Page(
             _text(tags.get(DESCRIPTION)).decode("utf-8", "surrogateescape"),
