@@ -11,7 +11,7 @@ from imgconv.formats.pictures.depth import holding, rescaled
 from imgconv.formats.pictures.netpbm_header import Header, read_header
 from imgconv.formats.raw import raw_array, raw_pixels
 from imgconv.formats.registry import Encoding, Format, Request
-from imgconv.formats.source import Source
+from imgconv.formats.source import HEAD_BYTES, Source
 from imgconv.image import Frame, Image, Metadata
 
 
@@ -75,6 +75,9 @@ def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> N
         magic = "P7"
         sizes = f"WIDTH {width}\nHEIGHT {height}\nDEPTH {layout.channels}\nMAXVAL {top}\nTUPLTYPE {kind}\nENDHDR\n"
     comments = b"".join(b"# %b\n" % line for line in (image.metadata.comment or b"").splitlines())
+    if len(magic) + 1 + len(comments) + len(sizes) > HEAD_BYTES:  # the file would not be recognised again
+        encoding.leave_out("comment, which is too long for its header")
+        comments = b""
     header = b"%b\n%b%b" % (magic.encode(), comments, sizes.encode())
     for strip in frame.strips(lambda strip: strip.astype(strip.dtype.newbyteorder(">"), copy=False).tobytes()):
         out.writelines((header, strip))  # not before there are pixels: an input that fails to decode sends nothing

@@ -244,3 +244,11 @@ def test_a_damaged_tiff_tag_blocks_no_picture(here):
         file.write(b"\x7f" * 4)
     assert "damaged TIFF tag 315 (Artist)" in convert("in.tif", "out.tif")[0]
     assert_array_equal(by_pillow("out.tif"), PHOTO)
+
+
+@pytest.mark.parametrize("suffix", ["ppm", "pam"])
+@pytest.mark.parametrize("lines", [10, 500, 5000, 30_000])
+def test_a_long_comment_never_makes_a_file_that_cannot_be_read(here, suffix, lines):
+    notes = " ".join(convert(encoded(comment=b"a\n" * lines), f"out.{suffix}"))
+    assert_array_equal(imgconv.load(f"out.{suffix}"), by_pillow(encoded()))
+    assert ("comment" in notes) != (b"# a\n" * lines in Path(f"out.{suffix}").read_bytes())
