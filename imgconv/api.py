@@ -13,6 +13,7 @@ from imgconv.core import choices, foreign
 from imgconv.core.errors import ImgconvError, as_flags
 from imgconv.core.kernel import Kernel
 from imgconv.core.limits import MAX_PIXELS
+from imgconv.core.parsers import Region
 from imgconv.core.promise import public
 from imgconv.export import atomic, choice
 from imgconv.export.fitting import Export, number_notes
@@ -21,7 +22,7 @@ from imgconv.formats.reading import Reading
 from imgconv.formats.source import Source, image_and_part
 from imgconv.image import Frame, Image
 from imgconv.language import grammar, options
-from imgconv.language.chain import convolution
+from imgconv.language.chain import convolution, pooling
 from imgconv.language.options import validate
 from imgconv.steps.convolve import ApplySettings
 from imgconv.steps.pool import Pool
@@ -35,7 +36,7 @@ __all__ = ["Image", "Kernel", "apply", "learn", "load", "match", "pool", "run", 
 
 Path: TypeAlias = str | os.PathLike[str]
 ImageLike: TypeAlias = "Image | Path | PillowImage | ArrayLike"
-KernelLike: TypeAlias = "Path | Kernel | ArrayLike | Sequence[Kernel | str]"
+KernelLike: TypeAlias = "Kernel | ImageLike | Sequence[Kernel | str]"
 Size: TypeAlias = int | tuple[int, int] | str  # a side, (width, height), or text such as "3x2"
 
 
@@ -146,6 +147,8 @@ def apply(
     layout: choices.BankLayout = "oihw",
     relu: bool = False,
     pool: choices.Global | Size | None = None,
+    region: str | Sequence[str] | None = None,
+    mask: "ImageLike | None" = None,
     dtype: Any = None,
     gray: bool = False,
     frames: bool = False,
@@ -157,8 +160,8 @@ def apply(
     Args:
         image: An array of `(W,)`, `(H, W)`, `(H, W, C)` or `(N, H, W, C)`; a tensor of `(C, H, W)` or
             `(N, C, H, W)`; a path, a loaded image or a Pillow image.
-        kernel: A name, a family such as "gaussian:2", numbers as text, a file, a `Kernel`, an array of weights, or a
-            list of kernels.
+        kernel: A name, a family such as "gaussian:2", numbers as text, a file, a `Kernel`, an array of weights, a
+            gray picture, or a list of kernels. "median:3", "erode:3" and "dilate:3" are rank filters.
         divisor: Divide each sum by this. Default: the kernel's own, else 1.
         offset: Add this, or a share of white such as "50%". Default: the kernel's own, else 0.
         normalize: Set divisor and offset from the sum of the weights, as GIMP does.
@@ -176,6 +179,8 @@ def apply(
         layout: The axes of a 4-D bank: PyTorch's "oihw" or Keras's "hwio".
         relu: Then set negative values to 0.
         pool: Then max-pool with this window.
+        region: Filter only in this rectangle, written "WIDTHxHEIGHT+X+Y", or in a list of them.
+        mask: Blend by a gray image of the same size. White is filtered; in booleans and floats that is 1.
         dtype: Round and clip the result into this type. Default: unclipped floats.
         gray: Convert to luma (Rec. 601) first.
         frames: Read a 3-D array as `(N, H, W)`, not `(H, W, C)`.
@@ -210,7 +215,10 @@ def apply(
             pool=pool,
         )
     )
-    reading, steps = _reading(gray, frames, max_pixels, nodata), convolution(kernel, settings).steps
+    if foreign.is_pillow(kernel):
+        kernel = adapted(kernel, False, False, MAX_PIXELS).image
+    reading = _reading(gray, frames, max_pixels, nodata)
+    steps = convolution(kernel, settings, *_selection(region, mask)).steps
     given = _taken(image, reading, alpha=settings.alpha in ("weight", "keep"))
     return _result(given, reading, steps, dtype)
 
@@ -222,9 +230,12 @@ def pool(
     size: choices.Global | Size = 2,
     stride: Size | None = None,
     mode: choices.PoolMode = "max",
-    padding: Size = 0,
+    padding: choices.PaddingName | Size = 0,
     partial: choices.Partial = "keep",
     nan: choices.NanMode = "spread",
+    linear: bool = False,
+    region: str | Sequence[str] | None = None,
+    mask: "ImageLike | None" = None,
     dtype: Any = None,
     gray: bool = False,
     frames: bool = False,
@@ -238,9 +249,12 @@ def pool(
         size: The window, as a number or `(width, height)`; or "global" for one value per channel.
         stride: How far the window moves at a time. Default: its size.
         mode: What to take of each window.
-        padding: Start this far outside the image. Only real pixels count.
+        padding: Start this far outside the image; or "same", "valid", "full" or "tf". Only real pixels count.
         partial: Whether to "keep" or "drop" windows that hang over the edge.
         nan: "spread" lets NaN and masked values spoil their windows, and "ignore" leaves them out.
+        linear: Average in linear light.
+        region: As for `apply`.
+        mask: As for `apply`.
         dtype: Round and clip the result into this type. Default: the image's for "max" and "min", else floats.
         gray: Convert to luma (Rec. 601) first.
         frames: Read a 3-D array as `(N, H, W)`, not `(H, W, C)`.
@@ -253,11 +267,12 @@ def pool(
     >>> pool([[1, 2, 3], [4, 5, 6]], size=2)
     array([[5, 6]])
     """
-    step = Pool(
-        **validate(options.POOL, size=size, stride=stride, mode=mode, padding=padding, partial=partial, nan=nan)
+    settings = validate(
+        options.POOL, size=size, stride=stride, mode=mode, padding=padding, partial=partial, nan=nan, linear=linear
     )
+    steps = pooling(Pool(**settings), *_selection(region, mask)).steps
     reading = _reading(gray, frames, max_pixels, nodata)
-    return _result(_taken(image, reading), reading, (step,), dtype)
+    return _result(_taken(image, reading), reading, steps, dtype)
 
 
 @public
@@ -369,6 +384,13 @@ def _taken(image: ImageLike, reading: Reading, alpha: bool = False) -> Input:
     if isinstance(image, str | os.PathLike):
         return OwnInput(_loaded(image, reading))
     return adapted(image, reading.frames, alpha, reading.max_pixels)
+
+
+def _selection(region: object, mask: "ImageLike | None") -> tuple[tuple[Region, ...], Image | None]:
+    regions = () if region is None else options.REGION.parse(region)
+    if region is not None and not regions:  # else a search that found no face would blur the whole photo
+        raise ImgconvError("<--region>: the list is empty. To filter everywhere, pass None.")
+    return regions, None if mask is None else _taken(mask, Reading()).image
 
 
 def _pair(first: ImageLike, second: ImageLike, gray: bool) -> tuple[Image, Image]:

@@ -27,7 +27,7 @@ def adapted(given: Any, frames: bool, alpha: bool, max_pixels: int) -> Input:
     """Take an image in memory. With `alpha`, the last of an array's two or four channels is alpha."""
     if isinstance(given, Image):
         return OwnInput(given)
-    if foreign.is_instance(given, "PIL.Image", "Image"):
+    if foreign.is_pillow(given):
         from imgconv.adapters.pillow import PillowInput
 
         return PillowInput(given, max_pixels)

@@ -26,6 +26,10 @@ class Layer(NamedTuple):
     window: Window  # of one cell, for a step that looks at one pixel at a time
     field: tuple[int, int]  # the input's width and height that one output sees
 
+    def source(self, box: Box) -> Box:
+        """Return the input on which a box of outputs depends."""
+        return self.window.source(box) if self.step.acts_on(box) else box
+
     @property
     def formulas(self) -> list[str]:
         """The arithmetic of the width, and of the height if that differs."""
@@ -45,10 +49,17 @@ def layers(source: Layout, steps: tuple[Step, ...]) -> list[Layer]:
     chain, found = plan.layouts(source, steps), []
     windows: list[Window] = []
     for step, before, after in zip(steps, chain, chain[1:]):
-        windows.append(step.window(before) or Window(Axis(before.height), Axis(before.width)))
+        if step.prepares:
+            windows = []
+        windows.append(step.window(before) or Window(Axis(after.height), Axis(after.width)))
         field = (receptive_field(window.x for window in windows), receptive_field(window.y for window in windows))
         found.append(Layer(step, before, after, windows[-1], field))
     return found
+
+
+def traced(chain: Sequence[Layer]) -> int:
+    """Count the layers before the picture from which fields and traces count: the input, or what `fit` gives."""
+    return max((number for number, layer in enumerate(chain, 1) if layer.step.prepares), default=0)
 
 
 class Probe:
@@ -84,6 +95,9 @@ class Probe:
         if channel is None:
             colours = values[: len(values) - self.layer.after.alpha]
             channel = int(np.nan_to_num(colours.astype(float), nan=-np.inf).argmax())
+        if step.prepares or not step.acts_on(Box.cell(x, y)):
+            lead = None if step.prepares else (x, y, channel % self.layer.before.channels)
+            return CellTrace(x, y, channel, values, [], np.array([y]), np.array([x]), np.ones((1, 1), bool), lead)
         span = window.span(Box.cell(x, y))
         if not step.kernels and span.height * span.width > 1024:
             span = window.source(Box.cell(x, y))  # a pooling window may reach far past the image
@@ -97,6 +111,12 @@ class Probe:
         return CellTrace(x, y, channel, values, terms, rows, columns, real, lead)
 
     def sentence(self, cell: CellTrace) -> str:
+        if self.layer.step.prepares:
+            return (
+                f"{cell.result}. Traces count from this picture, which is made from the {self.layer.before.size} input."
+            )
+        if not cell.terms:
+            return f"outside the selection, so it stays {cell.result}"
         return self.layer.step.sentence(self.layer.before, cell)
 
     def _lead(self, terms: list[Term], rows: Array, columns: Array, value: float) -> tuple[int, int, int] | None:
@@ -130,9 +150,9 @@ def source_region(chain: Sequence[Layer], x: int, y: int) -> Box:
             f"--at {x},{y} is outside the {last.size} result. The last cell is {last.width - 1},{last.height - 1}."
         )
     box = Box.cell(x, y)
-    for layer in reversed(chain):
-        box = layer.window.source(box)
-    return box if box.height > 0 and box.width > 0 else Box(0, 0, 0, 0)
+    for layer in reversed(chain[traced(chain) :]):
+        box = layer.source(box)
+    return Box(0, 0, 0, 0) if box.empty else box
 
 
 def trace(chain: Sequence[Probe], x: int, y: int, channel: int | None = None) -> list[tuple[Probe, CellTrace]]:

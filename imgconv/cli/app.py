@@ -48,7 +48,7 @@ def _print_version(wanted: bool) -> None:
 
 def _root(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+        bool, typer.Option("--version", "-V", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
     """Convolution and pooling on images, as in GIMP and in CNNs."""
@@ -73,19 +73,38 @@ def build(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
     return app
 
 
+def _guess(word: str) -> str:
+    from imgconv.language.grammar import VERBS
+
+    if word in VERBS or word == "resize":
+        step = f"{word} {VERBS[word].arguments}".strip() if word in VERBS else "fit SIZE"
+        return f"Steps go after run, as in: imgconv run '{step}' photo.jpg."
+    return suggest(word, COMMANDS, "A kernel goes after a command, as in: imgconv apply sharpen photo.jpg.")
+
+
+def _is_of_a_step(flag: str) -> bool:
+    from imgconv.language.grammar import VERBS
+
+    return any(option.flag == flag for verb in VERBS.values() for option in verb.options)
+
+
 def invoke(arguments: list[str] | None) -> int:
     """Run a command line. Given None, Typer reads the process's own, and only then expands *.jpg on Windows."""
     words = sys.argv[1:] if arguments is None else arguments
-    first = canonical(words[0]) if words else "--help"
+    if not words or canonical(words[0]) == "help":
+        arguments = words = [*words[1:2], "--help"]
+    first = canonical(words[0])
     if first not in COMMANDS and not first.startswith("-"):
-        hint = suggest(first, COMMANDS, "A kernel goes after a command, as in: imgconv apply sharpen photo.jpg.")
-        raise ImgconvError(f"there is no command {quoted(words[0])}. {hint} See `imgconv --help`.")
+        raise ImgconvError(f"there is no command {quoted(words[0])}. {_guess(first)} See `imgconv --help`.")
     needed = (first,) if first in COMMANDS else COMMANDS  # building the others would only cost time
-    app = build(() if first == "--version" else needed)
+    app = build(() if first in ("--version", "-v") else needed)
     try:
-        return int(app(arguments if words else ["--help"], prog_name="imgconv", standalone_mode=False) or 0)
+        return int(app(arguments, prog_name="imgconv", standalone_mode=False) or 0)
     except typer.TyperException as error:
         message = getattr(error, "format_message", error.__str__)().rstrip(".")
+        unknown = getattr(error, "option_name", "")
+        if first in ("run", "explain") and _is_of_a_step(unknown):
+            message = f"{unknown} belongs to a step. Put it inside the quotes, after its step"
         ending = "" if message.endswith("?") else "."
         command = f"imgconv {first}" if first in COMMANDS else "imgconv"
         raise ImgconvError(f"{message}{ending} See `{command} --help`.") from None

@@ -95,7 +95,8 @@ class Explainer:
         blocks = [report.sizes(self.layers, screen.width)]
         if at:
             traces = explanation.trace(self._probes(), *at, channel) if self.image else []
-            blocks.append(report.origin(at, traces, explanation.source_region(self.layers, *at)))
+            source = explanation.source_region(self.layers, *at)
+            blocks.append(report.origin(at, traces, source, explanation.traced(self.layers)))
             blocks.append(report.trace(traces, len(self.layers), screen))
         self.reporter.show(styled.stacked(blocks))
 

@@ -51,8 +51,7 @@ class Pooling(Stage):
             if factor == 1:
                 return pool(pull, box)
             factors = np.full(self.channels, factor, self.bounds.dtype)
-            if self.layout.alpha:  # it is a weight, and never overflows itself
-                factors[self.layout.map_channels - 1 :: self.layout.map_channels] = 1
+            factors[self.layout.alphas] = 1  # alpha is a weight, and never overflows itself
             return pool(mapped(pull, lambda tile: tile * factors), box)
 
         return without_overflow(scaled)
@@ -88,7 +87,7 @@ class Pooling(Stage):
             source = self.window.source(box)
             tile = pull(source)
             pull = pull_from(tile, source.top, source.left)
-            if self.mode != "sum" and (tile[:, :, step - 1 :: step] == self.layout.opaque).all():
+            if self.mode != "sum" and (tile[:, :, self.layout.alphas] == self.layout.opaque).all():
                 return self._opaque(pull, box)
         result = planes((box.height, box.width, self.channels), dtype)
         for first in range(0, self.channels, step):

@@ -31,6 +31,8 @@ class Stage:
 
     window: Window | None = None
     unpacked = False  # if true, its tiles may be strided or of a wider type; whoever reads them converts them
+    hands_on = False  # if true, a tile that it leaves as it is keeps its input's narrower type
+    stores = False  # if true, it rounds into a stored type, and takes such tiles as they are
     scratch = 0  # bytes per pixel that it works on, where that is more than its result
     unit = (1, 1)  # it works best on tiles whose rows and columns are multiples of these
     gain = 1.0  # the most by which it magnifies an error in its input
@@ -42,6 +44,11 @@ class Stage:
     def rounds(self) -> bool:
         """Whether its arithmetic can be inexact."""
         return not self.bounds.whole
+
+    @property
+    def size(self) -> tuple[int, int] | None:
+        """The rows and columns of its output; None if they are its input's."""
+        return (self.window.y.outputs, self.window.x.outputs) if self.window else None
 
     def compute(self, pull: Pull, box: Box) -> Array:
         return self.function(pull(box) if self.window is None else gather(pull, self.window, box))

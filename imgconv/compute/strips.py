@@ -29,8 +29,7 @@ class Pass:
         self.stages = stages
         self.stored = bounds.dtype
         self.bounds = stages[-1].bounds if stages else bounds
-        windows = [stage.window for stage in stages if stage.window]
-        height, width = (windows[-1].y.outputs, windows[-1].x.outputs) if windows else shape[:2]
+        height, width = next((stage.size for stage in reversed(stages) if stage.size), shape[:2])
         self.shape = (height, width, stages[-1].channels if stages else shape[2])
         self.rows, self.columns = self._tile_size(shape[2] * bounds.dtype.itemsize)
 
@@ -59,15 +58,16 @@ class Pass:
         return max(rows // unit, 1) * unit, columns
 
     def puller(self, source: Pixels, pack: bool = True) -> Pull:
-        """Return the function that computes any box of the output. Unless `pack`, it may be in a wider type."""
+        """Return the function that computes any box of the output. Unless `pack`, it may be in another type."""
 
         def first(box: Box) -> Array:
             return read_only(source[box.slices]).astype(self.stored, copy=False)  # a file's byte order may differ
 
         pull: Pull = first
-        for number, stage in enumerate(self.stages, 1):
+        for stage, following in zip(self.stages, (*self.stages[1:], None)):
             pull = partial(stage.compute, pull)
-            if stage.unpacked and (pack or number < len(self.stages)):
+            converts = stage.unpacked or (stage.hands_on and not (following and following.stores))
+            if converts and (pack or following):
                 pull = mapped(pull, partial(packed, dtype=stage.bounds.dtype))
         return np.errstate(all="ignore")(pull)
 

@@ -108,7 +108,9 @@ def suggest(word: str, known: Iterable[str], otherwise: str = "") -> str:
     """
     from difflib import get_close_matches
 
-    nearest = get_close_matches(word[:60], list(known), n=3)
+    known = list(known)
+    longer = [each for each in known if each.startswith(f"{word}-")]  # as edge-detect is for edge
+    nearest = longer[:3] or get_close_matches(word[:60], known, n=3)
     return f"Did you mean {' or '.join(nearest)}?" if nearest else otherwise
 
 

@@ -40,3 +40,7 @@ def as_array(value: Any) -> Array:
             tensor = tensor.float()
         return tensor.numpy(force=True)  # whatever its device, and whether or not it needs gradients
     return np.ma.asarray(value) if is_masked(value) else np.asarray(value)
+
+
+def is_pillow(value: object) -> bool:
+    return is_instance(value, "PIL.Image", "Image")

@@ -13,6 +13,8 @@ from imgconv.core.limits import MAX_KERNEL_SIDE, check_maps
 from imgconv.core.parsers import Share, parse_divisor, parse_offset
 from imgconv.core.promise import public
 
+KERNEL_FIRST = "The kernel comes before the image."
+
 
 class Kernel:
     """Weights with their divisor and offset: `out = sum(weight * pixel) / divisor + offset`.
@@ -128,6 +130,7 @@ class Bank(NamedTuple):
     trained: bool = False
     files: tuple[str, ...] = ()  # where it was read from, so that no output replaces those
     part: str = ""  # its name within that file
+    from_picture: bool = False
 
     @classmethod
     def of(cls, weights: Any, bias: Array | None = None, layout: str = "oihw", name: str = "") -> "Bank":

@@ -91,6 +91,11 @@ class Layout(NamedTuple):
         return self.channels // self.map_count
 
     @property
+    def alphas(self) -> slice:
+        """The channels that are alpha: one in each map, or none."""
+        return slice(self.map_channels - 1, None, self.map_channels) if self.alpha else slice(0)
+
+    @property
     def extras(self) -> int:
         """Count the channels of each map that are neither colour nor alpha."""
         return self.map_channels - self.alpha - len(COLOURS[self.model])

@@ -12,7 +12,7 @@ from imgconv.core import choices
 from imgconv.core.errors import ImgconvError, quoted, suggest
 from imgconv.core.words import TYPOGRAPHY, canonical, exact, parse_number
 
-NEGATIVE = re.compile(r"-\.?\d")  # an argument that starts like this is a value, never an option
+NEGATIVE = re.compile(r"-(\.?\d|[\s,;])")  # an argument that starts like this is a value, never an option
 
 
 class Share(NamedTuple):
@@ -22,6 +22,16 @@ class Share(NamedTuple):
 
     def __repr__(self) -> str:
         return f"{exact(round(self.fraction * 100, 12))}%"
+
+
+class Region(NamedTuple):
+    width: int
+    height: int
+    x: int
+    y: int
+
+    def __str__(self) -> str:
+        return f"{self.width}x{self.height}{self.x:+}{self.y:+}"
 
 
 class Choice:
@@ -129,6 +139,19 @@ def parse_position(value: Any) -> tuple[int, int]:
     if len(parts) != 2:
         raise ImgconvError(f"{quoted(value)} is not a position. Write X,Y, counted from 0 at the top left.")
     return whole(0)(parts[0]), whole(0)(parts[1])
+
+
+def parse_region(value: Any) -> Region:
+    """Read `WIDTHxHEIGHT+X+Y`. X and Y may be negative, and are 0 if both are left out.
+
+    >>> parse_region("200x100-5+80")
+    Region(width=200, height=100, x=-5, y=80)
+    """
+    written = re.sub(r"\s*([-+*x])\s*", r"\1", str(value).translate(TYPOGRAPHY).lower().strip()).replace("+-", "-")
+    found = re.fullmatch(r"(\d+(?:[*x]\d+)?)(?:([-+]\d{1,10})([-+]\d{1,10}))?", written)
+    if not isinstance(value, str) or not found or found[0].isdecimal():
+        raise ImgconvError(f"{quoted(value)} is not a region. Write WIDTHxHEIGHT+X+Y, such as 200x200+340+80.")
+    return Region(*size(1)(found[1].replace("*", "x")), int(found[2] or 0), int(found[3] or 0))
 
 
 def parse_channels(value: Any) -> tuple[str, ...]:

@@ -26,6 +26,20 @@ class Box(NamedTuple):
     def width(self) -> int:
         return self.right - self.left
 
+    @property
+    def empty(self) -> bool:
+        return self.height <= 0 or self.width <= 0
+
+    def overlap(self, other: "Box") -> "Box":
+        """Return what two boxes share, which may be empty."""
+        top, left = max(self.top, other.top), max(self.left, other.left)
+        return Box(top, min(self.bottom, other.bottom), left, min(self.right, other.right))
+
+    def hull(self, other: "Box") -> "Box":
+        """Return the smallest box that holds both."""
+        top, left = min(self.top, other.top), min(self.left, other.left)
+        return Box(top, max(self.bottom, other.bottom), left, max(self.right, other.right))
+
     def within(self, outer: "Box") -> "Box":
         """Return this box counted from the top left of another."""
         return Box(self.top - outer.top, self.bottom - outer.top, self.left - outer.left, self.right - outer.left)
@@ -144,6 +158,27 @@ class Axis(NamedTuple):
         return f"{quotient} + 1 = {self.outputs}"
 
 
+class Scaling(NamedTuple):
+    """How `length` pixels are scaled to `scaled` ones, of which `outputs` in the middle are kept."""
+
+    length: int
+    scaled: int
+    outputs: int
+
+    @property
+    def step(self) -> float:
+        """The input pixels from one output to the next."""
+        return self.length / self.scaled
+
+    def centre(self, output: Any) -> Any:
+        """Return where outputs lie, counted between the centres of the input's pixels.
+
+        >>> Scaling(8, 4, 2).centre(0)
+        2.5
+        """
+        return (output + (self.scaled - self.outputs) // 2 + 0.5) * self.step - 0.5
+
+
 class AxisMapping(NamedTuple):
     """Where a result's pixels lie along one axis of the original image, counted between pixels' centres.
 
@@ -154,12 +189,15 @@ class AxisMapping(NamedTuple):
     """
 
     origin: float = 0  # of the first pixel
-    step: int = 1
+    step: float = 1
 
     def through(self, axis: Axis) -> "AxisMapping":
         """Return the mapping of what a window makes of these pixels."""
         centre = (axis.extent - 1) / 2 - axis.before
         return AxisMapping(self.origin + centre * self.step, self.step * axis.stride)
+
+    def scaled(self, scaling: Scaling) -> "AxisMapping":
+        return AxisMapping(self.origin + scaling.centre(0) * self.step, self.step * scaling.step)
 
     @property
     def edge(self) -> float:

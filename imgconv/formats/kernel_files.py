@@ -7,12 +7,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from imgconv.core.errors import ImgconvError, located, quoted
-from imgconv.core.kernel import Bank, Kernel
+from imgconv.core.errors import FileError, ImgconvError, located, quoted
+from imgconv.core.kernel import KERNEL_FIRST, Bank, Kernel, check_side
 from imgconv.core.parsers import Share
 from imgconv.core.words import exact, printable
+from imgconv.formats import registry
 from imgconv.formats.source import Source
 from imgconv.formats.text import reader
+from imgconv.image import Image
+from imgconv.steps.channels import Flatten
 
 
 def _refuse_bare_run(block: reader.Block) -> None:
@@ -30,7 +33,7 @@ def _refuse_bare_run(block: reader.Block) -> None:
 
 
 def from_text(words: str, name: str = "", inline: bool = False, vips: bool = False, layout: str = "oihw") -> Bank:
-    document = reader.parse(words, inline, vips)
+    document = reader.parse(words, inline, vips, weights=True)
     kernels: list[Kernel] = []
     for index, block in enumerate(document.blocks):
         _refuse_bare_run(block)
@@ -52,19 +55,59 @@ def _preset(words: str, name: str | None) -> Kernel | None:
     return gimp.read(words, name) if gimp.is_preset(words) else None
 
 
+def from_picture(image: Image, name: str = "") -> Bank:
+    """Take a gray picture's stored numbers as weights. Transparent pixels weigh nothing."""
+    layout = image.layout
+    try:
+        if len(image.frames) > 1:
+            raise ImgconvError(f"a picture as the kernel must have one frame, not {len(image.frames):,}.")
+        check_side(max(layout.height, layout.width))
+        pixels = image.frames[0].then(Flatten(0)).pixels()
+        # Some formats and programs store gray only as colour.
+        if layout.model == "cmyk" or layout.extras or (layout.channels > 1 and np.ptp(pixels, axis=2).any()):
+            raise ImgconvError(f"a picture as the kernel must be gray, and this is {layout.describe()}.")
+    except ImgconvError as error:
+        raise type(error)(error.problem, *error.places, shell_advice=KERNEL_FIRST) from error.__cause__
+    return Bank((Kernel(pixels[:, :, 0].astype(float), name=name),), name, from_picture=True)
+
+
+def _is_binary(source: Source) -> bool:
+    return b"\0" in source.head[:512] or source.head[:1] == b"\x80"
+
+
+def is_picture(source: Source) -> bool:
+    """Tell a picture from text and from trained weights."""
+    if _is_binary(source):
+        from imgconv.formats.arrays import tensors
+
+        return not tensors.holds_tensors(source)
+    # FITS and PGM begin as text. The suffix must agree, since a title such as "P1" could begin a kernel file.
+    named = registry.BY_SUFFIX.get(registry.suffix_of(source.name))
+    return bool(named and not named.has("numbers") and not registry.is_text(registry.recognise(source)))
+
+
+def _header(source: Source, part: str | None) -> Image:
+    from imgconv.formats import reading
+
+    try:
+        return reading.read(source, part=part)
+    except FileError as error:
+        raise ImgconvError(
+            f"this is no kernel file: not UTF-8 text, nor weights. As a picture, {error.problem}"
+        ) from None
+
+
 def from_file(path: str, part: str | None = None, layout: str = "oihw") -> Bank:
-    """Read a kernel file; `part` names a preset or a tensor in it."""
+    """Read a kernel file; `part` names a preset, a tensor or a FITS extension in it."""
     source = Source.from_path(path)
     stem, suffix = os.path.splitext(os.path.basename(path))
     with located(path):
         reader.refuse_utf_16(source)
-        if b"\0" in source.head[:512] or source.head[:1] == b"\x80":
+        if is_picture(source):
+            bank = from_picture(_header(source, part), stem)
+        elif _is_binary(source):
             from imgconv.formats.arrays import tensors
 
-            if not tensors.holds_tensors(source):
-                raise ImgconvError(
-                    "this is no kernel file: not UTF-8 text, nor weights. The kernel comes before the image."
-                )
             name, weights, bias = tensors.read(source, part, (2, 3, 4))
             bank = Bank.of(weights, bias, layout, stem)._replace(part=name)
         else:

@@ -8,6 +8,7 @@ from imgconv.core.errors import ImgconvError, located, quoted, suggest
 from imgconv.core.kernel import Bank
 from imgconv.core.words import TYPOGRAPHY, canonical
 from imgconv.formats import kernel_files, source
+from imgconv.language import ranks
 
 _SUFFIXES = {
     "",
@@ -22,6 +23,17 @@ _SUFFIXES = {
     ".safetensors",
     ".settings",
     ".kernel",
+}
+# Names that people give a number to, and the families that do that job.
+_WITH_A_SIZE = {
+    "blur": ("box", "gaussian"),
+    "mean": ("box",),
+    "average": ("box",),
+    "sharpen": ("unsharp",),
+    "laplacian": ("log",),
+    "edge-detect": ("log", "dog"),
+    "min": ("erode",),
+    "max": ("dilate",),
 }
 
 
@@ -94,9 +106,19 @@ def find(spec: str, layout: str = "oihw", folder: str = "") -> Bank:
         return _written(spec, layout)
     if like_a_file or os.sep in spec:
         return kernel_files.from_file(path, part, layout)
-    known = [*built_in(), *users_own(), *families.FAMILIES]
-    hint = suggest(name.partition(":")[0], known)
-    raise ImgconvError(f"there is no kernel {quoted(spec)}. {hint + ' ' if hint else ''}`imgconv kernels` lists them.")
+    if name.partition(":")[0] in ranks.RANKS:
+        raise ranks.refusal(spec)
+    problem = f"there is no kernel {quoted(spec)}. {_guesses(name)}".rstrip()
+    raise ImgconvError(f"{problem} `imgconv kernels` lists them.")
+
+
+def _guesses(name: str) -> str:
+    from imgconv.language import families
+
+    stem, _, number = name.partition(":")
+    if stem in _WITH_A_SIZE and number:
+        return f"Did you mean {' or '.join(f'{family}:{number[:20]}' for family in _WITH_A_SIZE[stem])}?"
+    return suggest(stem, [*built_in(), *users_own(), *families.FAMILIES, *ranks.RANKS])
 
 
 def together(banks: list[Bank]) -> Bank:

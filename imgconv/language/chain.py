@@ -2,14 +2,19 @@
 
 import os
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from imgconv.core.kernel import Bank, Kernel
-from imgconv.language import catalog
+from imgconv.core.parsers import Region
+from imgconv.formats import kernel_files
+from imgconv.image import Image
+from imgconv.language import catalog, ranks
 from imgconv.steps.convolve import ApplySettings, Convolve
 from imgconv.steps.pointwise import Relu
 from imgconv.steps.pool import Pool
 from imgconv.steps.step import Step
+
+MaskSource: TypeAlias = str | Image | None  # a path, or a picture that is loaded already
 
 
 class Chain(NamedTuple):
@@ -28,21 +33,46 @@ def to_bank(kernel: Any, layout: str = "oihw", folder: str = "") -> Bank:
         return catalog.find(os.fsdecode(kernel), layout, folder)
     if isinstance(kernel, Kernel):
         return Bank((kernel,), kernel.name)
+    if isinstance(kernel, Image):
+        return kernel_files.from_picture(kernel)
     if isinstance(kernel, list | tuple) and kernel and all(isinstance(each, Kernel | str) for each in kernel):
         return catalog.together([to_bank(each, layout, folder) for each in kernel])
     return Bank.of(kernel, layout=layout)
 
 
-def convolution(kernel: Any, settings: ApplySettings, folder: str = "") -> Chain:
+def convolution(
+    kernel: Any, settings: ApplySettings, regions: tuple[Region, ...] = (), mask: MaskSource = None, folder: str = ""
+) -> Chain:
     """Build `apply`, with the steps that its `relu` and `pool` options stand for."""
-    return _convolution(to_bank(kernel, settings.layout, folder), settings)
+    channels = None
+    if isinstance(kernel, str) and ranks.is_rank(kernel):
+        chain, channels = Chain(_followed(ranks.step(kernel, settings), settings), kernel.lower()), settings.channels
+    else:
+        chain = _convolution(to_bank(kernel, settings.layout, folder), settings)
+    if not regions and mask is None and not channels:
+        return chain
+    from imgconv.language.selecting import selected
+
+    return chain._replace(steps=(selected(chain.steps, regions, mask, folder, channels, settings.alpha == "plain"),))
+
+
+def pooling(step: Pool, regions: tuple[Region, ...] = (), mask: MaskSource = None, folder: str = "") -> Chain:
+    if not regions and mask is None:
+        return Chain((step,), "pool")
+    from imgconv.language.selecting import selected
+
+    return Chain((selected((step,), regions, mask, folder),), "pool")
 
 
 @lru_cache(maxsize=8)  # calls on small arrays would spend longer here than on the sums
 def _convolution(bank: Bank, settings: ApplySettings) -> Chain:
-    steps: list[Step] = [Convolve(bank, settings)]
+    return Chain(_followed(Convolve(bank, settings), settings), bank.name)
+
+
+def _followed(first: Step, settings: ApplySettings) -> tuple[Step, ...]:
+    steps = [first]
     if settings.relu:
         steps.append(Relu())
     if settings.pool:
         steps.append(Pool(settings.pool))
-    return Chain(tuple(steps), bank.name)
+    return tuple(steps)

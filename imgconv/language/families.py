@@ -53,10 +53,19 @@ def _gaussian(sigma: float) -> Kernel:
     return Kernel(_bell(sigma, _offsets(sigma)))
 
 
-def _unsharp(sigma: float, amount: float = 1) -> Kernel:
-    weights = -amount * _bell(sigma, _offsets(sigma))
-    weights[len(weights) // 2, len(weights) // 2] += 1 + amount
+def _less_blur(sigma: float, picture: float, blur: float) -> Kernel:
+    """Take so much of a Gaussian blur from so much of the picture."""
+    weights = -blur * _bell(sigma, _offsets(sigma))
+    weights[len(weights) // 2, len(weights) // 2] += picture
     return Kernel(weights)
+
+
+def _unsharp(sigma: float, amount: float = 1) -> Kernel:
+    return _less_blur(sigma, 1 + amount, amount)
+
+
+def _highpass(sigma: float) -> Kernel:
+    return _less_blur(sigma, 1, 1)
 
 
 def _disk(side: int) -> Kernel:
@@ -116,6 +125,7 @@ FAMILIES = {
     "unsharp": Family(
         _unsharp, {"sigma": _positive, "amount": parse_finite}, "unsharp:2:amount=1.5", "Add what a blur takes away."
     ),
+    "highpass": Family(_highpass, {"sigma": _positive}, "highpass:4", "The picture less its Gaussian blur."),
     "disk": Family(_disk, {"side": _side}, "disk:7", "Mean of a disk, like a lens out of focus."),
     "motion": Family(
         _motion, {"length": _side, "angle": parse_finite}, "motion:15:angle=30", "Blur along a line, anticlockwise."

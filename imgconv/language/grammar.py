@@ -11,11 +11,12 @@ from imgconv.core.limits import MAX_STEPS
 from imgconv.core.words import canonical
 from imgconv.formats.source import Source
 from imgconv.formats.text import reader
-from imgconv.language import catalog, families, options
-from imgconv.language.chain import Chain, convolution
+from imgconv.language import catalog, families, options, ranks
+from imgconv.language.chain import Chain, convolution, pooling
 from imgconv.language.options import Option
 from imgconv.steps.channels import Gray
 from imgconv.steps.convolve import ApplySettings
+from imgconv.steps.fit import Fit
 from imgconv.steps.network import Dense, Softmax
 from imgconv.steps.pointwise import Abs, Relu, Scale, Squash
 from imgconv.steps.pool import Pool
@@ -48,13 +49,20 @@ class _Verb(NamedTuple):
     options: tuple[Option, ...] = ()
 
 
+def _apply(call: _Call) -> Sequence[Step]:
+    regions, mask = call.settings.pop("region", ()), call.settings.pop("mask", None)
+    return convolution(call.words[0], ApplySettings(**call.settings), regions, mask, call.folder).steps
+
+
+def _pool(call: _Call) -> Sequence[Step]:
+    regions, mask = call.settings.pop("region", ()), call.settings.pop("mask", None)
+    return pooling(Pool(**call.settings), regions, mask, call.folder).steps
+
+
 VERBS = {
-    "apply": _Verb(
-        lambda call: convolution(call.words[0], ApplySettings(**call.settings), call.folder).steps,
-        "KERNEL",
-        (*options.APPLY.values(), options.GRAY),
-    ),
-    "pool": _Verb(lambda call: [Pool(**call.settings)], "", (*options.POOL.values(), options.GRAY)),
+    "apply": _Verb(_apply, "KERNEL", (*options.APPLY.values(), *options.SELECT.values(), options.GRAY)),
+    "pool": _Verb(_pool, "", (*options.POOL.values(), *options.SELECT.values(), options.GRAY)),
+    "fit": _Verb(lambda call: [Fit(parsers.size(1)(call.words[0]), **call.settings)], "SIZE", (*options.FIT.values(),)),
     "relu": _Verb(lambda call: [Relu()]),
     "abs": _Verb(lambda call: [Abs()]),
     "tanh": _Verb(lambda call: [Squash("tanh")]),
@@ -70,8 +78,10 @@ def _verb(word: str) -> _Verb:
     name = canonical(word)
     if name in VERBS:
         return VERBS[name]
-    if name.partition(":")[0] in (*catalog.built_in(), *families.FAMILIES):
+    if name.partition(":")[0] in (*catalog.built_in(), *families.FAMILIES, *ranks.RANKS):
         raise ImgconvError(f"{quoted(word)} is a kernel, not a step. Write: apply {word}")
+    if name in ("resize", "shrink", "thumbnail", "crop"):
+        raise ImgconvError(f"there is no step {quoted(word)}. Did you mean fit SIZE, or fit SIZE --crop?")
     raise ImgconvError(f"there is no step {quoted(word)}. {suggest(name, VERBS, 'Use ' + ', '.join(VERBS) + '.')}")
 
 
@@ -87,13 +97,15 @@ def _call(name: str, verb: _Verb, words: Iterator[str], folder: str) -> _Call:
         option = flags.get(canonical(flag))
         if option is None:
             hint = suggest(canonical(flag), flags, "Options of input and output go outside the steps.")
-            raise ImgconvError(f"{name} has no option {quoted(flag)}. {hint}")
+            raise ImgconvError(f"{name} has no option {quoted(flag)}. {options.ELSEWHERE.get(canonical(flag), hint)}")
         if not option.takes_value:
             if attached:
                 raise ImgconvError(f"{option.flag} takes no value.")
             call.settings[option.name] = canonical(flag) != option.opposite
         elif (value := attached or next(words, None)) is None:
             raise ImgconvError(f"{option.flag} needs a value.")
+        elif option.repeats:
+            call.settings[option.name] = call.settings.get(option.name, ()) + option.parse(value)
         else:
             call.settings[option.name] = option.parse(value)
     return call

@@ -18,6 +18,7 @@ class Option(NamedTuple):
     metavar: str = "NAME"
     short: str = ""
     opposite: str = ""  # the word that turns a flag off, where something else may turn it on
+    repeats: bool = False  # whether it may be given several times; its value is then a tuple
 
     @property
     def flag(self) -> str:
@@ -30,6 +31,8 @@ class Option(NamedTuple):
     def parse(self, value: object) -> Any:
         """Turn what a user typed, or passed from Python, into a valid value."""
         try:
+            if self.repeats:
+                return tuple(map(self.parser, value if isinstance(value, list | tuple) else [value]))
             return self.parser(value)
         except ImgconvError as error:
             raise ImgconvError(f"<{self.flag}>: {error.problem}") from None
@@ -50,6 +53,17 @@ FRAMES = Option("frames", parse_flag, "Read a 3-D array as (frames, H, W), not (
 MAX_PIXELS = Option("max_pixels", whole(1, 2**62), "Refuse more pixels than this, in or out. Default 4e9.", "N")
 NODATA = Option("nodata", parsers.parse_finite, "Take this value for a missing one, as NaN is.", "V")
 READING = by_name(GRAY, FRAMES, MAX_PIXELS, NODATA)
+
+# A selection, for apply and pool
+REGION = Option(
+    "region",
+    parsers.parse_region,
+    "Filter only here, such as 200x200+340+80. May be repeated.",
+    "WxH+X+Y",
+    repeats=True,
+)
+MASK = Option("mask", str, "Blend by this gray picture of the same size: white is filtered.", "FILE")
+SELECT = by_name(REGION, MASK)
 
 # apply
 DIVISOR = Option("divisor", parsers.parse_divisor, "Divide each sum by this. Default: the kernel's own, else 1.", "D")
@@ -111,9 +125,19 @@ MODE = Option(
     "max (default), mean, sum, min or median.",
     short="-m",
 )
-POOL_PADDING = Option("padding", size(0), "Start this many empty cells outside the image. Default 0.", "SIZE")
+POOL_PADDING = Option(
+    "padding",
+    Choice(choices.PaddingName, otherwise=size(0)),
+    "same, valid, full or tf as for apply; or start this many empty cells outside the image. Default 0.",
+    "NAME|SIZE",
+)
 PARTIAL = Option("partial", Choice(choices.Partial), "keep (default) or drop windows that hang over the edge.")
-POOL = by_name(POOL_SIZE, POOL_STRIDE, MODE, POOL_PADDING, PARTIAL, NAN)
+MEAN_LINEAR = Option("linear", parse_flag, "Average in linear light, which keeps fine detail as bright as it looks.")
+POOL = by_name(POOL_SIZE, POOL_STRIDE, MODE, POOL_PADDING, PARTIAL, NAN, MEAN_LINEAR)
+
+# fit
+CROP = Option("crop", parse_flag, "Scale to cover the size, and cut the centre.")
+FIT = by_name(CROP, MEAN_LINEAR, NAN)
 
 # match and learn
 METHOD = Option("method", Choice(choices.MatchMethod), "pearson (default), cosine or dot.")
@@ -121,8 +145,8 @@ TOP = Option("top", whole(1), "List this many hits. Default: 1, or all that reac
 THRESHOLD = Option("threshold", parsers.parse_finite, "List only hits that score this much.", "T")
 MATCH = by_name(METHOD, TOP, THRESHOLD)
 
-FIT_SIZE = Option("size", size(1), "The size of the kernel to fit. Default 3.", "SIZE")
-LEARN = by_name(FIT_SIZE)
+LEARN_SIZE = Option("size", size(1), "The size of the kernel to fit. Default 3.", "SIZE")
+LEARN = by_name(LEARN_SIZE)
 
 # Saving
 FORMAT = Option(
@@ -139,3 +163,13 @@ LOSSLESS = Option("lossless", parse_flag, "Save WebP, AVIF, JPEG XL or JPEG 2000
 COMPRESS = Option("compress", Choice(choices.Compress), "PNG and TIFF: fast (default), or small and slower.")
 STRIP = Option("strip", parse_flag, "Convert the colours to sRGB, and drop all metadata.")
 SAVE = by_name(FORMAT, RANGE, DEPTH, QUALITY, LOSSLESS, COMPRESS, STRIP)
+
+
+# What people bring from other programs, and where it is here.
+ELSEWHERE = {
+    "--sigma": "A sigma is part of the kernel's name, as in gaussian:N or unsharp:N.",
+    "--radius": "A size is part of the kernel's name, as in gaussian:N, box:N or median:N.",
+    "--amount": "An amount is part of the kernel's name, as in unsharp:2:amount=1.5.",
+    "--angle": "An angle is part of the kernel's name, as in motion:15:angle=30.",
+    "--resize": "To change the size, use the step fit, as in: imgconv run 'fit 1600' photo.jpg.",
+}

@@ -9,14 +9,15 @@ import numpy as np
 from imgconv.compute.bounds import Bounds
 from imgconv.compute.stage import Stage
 from imgconv.core.choices import AlphaMode, BankLayout, Border, Combine, Global, NanMode, PaddingName
-from imgconv.core.errors import ImgconvError, quoted
-from imgconv.core.kernel import Bank, Kernel
+from imgconv.core.errors import ImgconvError
+from imgconv.core.kernel import KERNEL_FIRST, Bank, Kernel
 from imgconv.core.layout import Array, DType, Layout, Map
 from imgconv.core.limits import MAX_KERNEL_SIDE, check_maps
 from imgconv.core.parsers import Share
 from imgconv.core.window import Axis, Window
-from imgconv.core.words import canonical, counted
-from imgconv.steps.step import Plane, Step, resized, without_white
+from imgconv.core.words import counted
+from imgconv.steps.picking import picked_channels, plane_is_picked
+from imgconv.steps.step import Plane, Step, check_has_light, resized, without_white
 from imgconv.steps.working import CellTrace, Term, plus, weighted_sum
 
 if TYPE_CHECKING:
@@ -116,9 +117,10 @@ class Convolve(Step):
     def layout(self, before: Layout) -> Layout:
         after = resized(before, self.window(before))
         kernels = self.bank.kernels
-        self._chosen(before)
-        if self.settings.linear and before.model == "cmyk":
-            raise ImgconvError("<--linear> is about light, and CMYK holds ink. Leave it out, or convert to RGB first.")
+        picked_channels(self.settings.channels, before)
+        if self.settings.linear:
+            check_has_light(before)
+        self._check_not_swapped(before)
         if self.bank.sums_channels:
             self._check_inputs(before)
             after = without_white(after, kernels[0].weights.dtype)
@@ -141,34 +143,21 @@ class Convolve(Step):
                 f"the bank takes {counted(wanted, 'channel')}, but its input is {before.size} with {colours}. {hint}"
             )
 
-    def _chosen(self, before: Layout) -> tuple[int, ...] | None:
-        """Return the places, within each map, of the channels to filter; None for all."""
-        if self.settings.channels is None:
-            return None
-        names = before._replace(channels=before.map_channels, maps=()).channel_names()
-        places = {spelling: index for index, name in enumerate(names) for spelling in (name, str(index))}
-        places |= {"k" if name == "black" else name[0]: index for index, name in enumerate(names) if name.isalpha()}
-        if before.model == "gray" and not before.extras:  # a batch of photos may hold a gray one
-            places |= dict.fromkeys(("r", "g", "b", "red", "green", "blue"), 0)
-        for name in self.settings.channels:
-            if name not in places and name not in ("a", "alpha"):
-                raise ImgconvError(f"<--channels>: the image has no channel {quoted(name)}. It has {', '.join(names)}.")
-        chosen = tuple(sorted({places[name] for name in self.settings.channels if name in places}))
-        if not chosen:
-            raise ImgconvError(f"<--channels>: the image has no alpha. It has {', '.join(names)}.")
-        return None if len(chosen) == len(names) else chosen
+    def _check_not_swapped(self, before: Layout) -> None:
+        """Refuse a picture as the kernel of an image that fits inside it: those are a photo and its kernel."""
+        height, width = self.kernels[0].weights.shape[-2:]
+        fits_inside = before.height <= height and before.width <= width and before.shape[:2] != (height, width)
+        if self.bank.from_picture and fits_inside and self.settings.padding != "full":
+            raise ImgconvError(
+                f"the kernel is a picture of {width}x{height}, and the image is only {before.size}. Are they swapped?",
+                shell_advice=KERNEL_FIRST,
+            )
 
     def on_plane(self, plane: Plane) -> Step:
         if self.settings.channels is None:
             return self
-        places = {canonical(name): index for index, name in enumerate(plane.names) if name}
-        places |= {str(index): index for index in range(len(plane.names))}
-        for name in self.settings.channels:
-            if name not in places:
-                known = ", ".join(f"{index} {name}".rstrip() for index, name in enumerate(plane.names))
-                raise ImgconvError(f"<--channels>: the stack has no channel {quoted(name)}. It has {known}.")
         step = copy.copy(self)
-        step.passes_through = plane.channel not in (places[name] for name in self.settings.channels)
+        step.passes_through = not plane_is_picked(self.settings.channels, plane)
         step.settings = self.settings._replace(channels=None)
         return step
 
@@ -199,7 +188,7 @@ class Convolve(Step):
             offsets=np.array([_in_units(kernel.offset, before) for kernel in kernels]),
             window=self.window(before),
             anchor=(self.anchor[1], self.anchor[0]),
-            chosen=self._chosen(before),
+            chosen=picked_channels(self.settings.channels, before),
             alpha=tuple(modes),
             linear=self._is_linear(before),
             ignore_nan=self.settings.nan == "ignore",
@@ -252,8 +241,7 @@ class Convolve(Step):
             remarks.append("in linear light")
         if recipe.ignore_nan:
             remarks.append("with NaN left out")
-        # Each of these makes the result differ from the plain sum, so no equals sign may follow them.
-        return f"{', '.join([words, *remarks])} {'gives' if remarks else '='} {cell.result}"
+        return cell.equation(words, *remarks)
 
 
 def _has_negative(kernel: Kernel) -> bool:

@@ -43,8 +43,7 @@ class MarkMissing(Step):
 
         def function(tile: Array) -> Array:
             missing = tile == marker
-            if before.alpha:
-                missing[:, :, before.map_channels - 1 :: before.map_channels] = False
+            missing[:, :, before.alphas] = False
             result = tile.astype(dtype)
             np.copyto(result, np.nan, where=missing)
             return result

@@ -32,7 +32,7 @@ def _stage(step: Step, before: Layout, bounds: Bounds, floats: DType) -> Stage:
         return step.stage(before, bounds, floats)
 
 
-def _stages(chain: Sequence[Layout], bounds: Bounds, steps: Sequence[Step], floats: DType) -> list[Stage]:
+def stages_of(chain: Sequence[Layout], bounds: Bounds, steps: Sequence[Step], floats: DType) -> list[Stage]:
     stages: list[Stage] = []
     for step, before in zip(steps, chain):
         stages.append(_stage(step, before, stages[-1].bounds if stages else bounds, floats))
@@ -68,9 +68,9 @@ def program(source: Layout, bounds: Bounds, steps: tuple[Step, ...]) -> Program:
     stores = steps[-1].stores if steps else None
     narrow = fits_float32(source.dtype) and chain[-1].dtype.kind == "f" and fits_float32(chain[-1].dtype)
     result = stores or (FLOAT32 if narrow else FLOAT64)
-    stages = _stages(chain, bounds, steps, FLOAT32) if fits_float32(bounds.dtype) and fits_float32(result) else None
+    stages = stages_of(chain, bounds, steps, FLOAT32) if fits_float32(bounds.dtype) and fits_float32(result) else None
     if stages is None or not _float32_suffices(bounds, stages, result):
-        stages = _stages(chain, bounds, steps, FLOAT64)
+        stages = stages_of(chain, bounds, steps, FLOAT64)
     if stages and stores is None and stages[-1].bounds.dtype != source.dtype:
         # Which type the sums happened to take is our business; the user gets floats.
         last = stages[-1].bounds._replace(dtype=result)

@@ -15,7 +15,7 @@ from imgconv.steps.working import CellTrace, plus, spelled
 
 def in_place(change: Callable[[Array], object], layout: Layout, bounds: Bounds, kind: type[Stage] = Stage) -> Stage:
     """Make a stage from a function that changes a tile of `bounds.dtype` in place."""
-    alphas = (..., slice(layout.map_channels - 1, None, layout.map_channels))
+    alphas = (..., layout.alphas)
 
     def function(tile: Array) -> Array:
         alpha = tile[alphas].copy() if layout.alpha else None

@@ -4,11 +4,11 @@ import numpy as np
 
 from imgconv.compute.bounds import Bounds
 from imgconv.compute.stage import Stage
-from imgconv.core.choices import Global, NanMode, Partial, PoolMode
+from imgconv.core.choices import Global, NanMode, PaddingName, Partial, PoolMode
 from imgconv.core.errors import ImgconvError
 from imgconv.core.layout import Array, DType, Layout
 from imgconv.core.window import Axis, Window
-from imgconv.steps.step import Step, resized
+from imgconv.steps.step import Step, check_has_light, in_light, resized
 from imgconv.steps.working import CellTrace, listed
 
 
@@ -22,22 +22,26 @@ class Pool(Step):
         size: Global | tuple[int, int] = (2, 2),
         stride: tuple[int, int] | None = None,
         mode: PoolMode = "max",
-        padding: tuple[int, int] = (0, 0),
+        padding: PaddingName | tuple[int, int] = (0, 0),
         partial: Partial = "keep",
         nan: NanMode = "spread",
+        linear: bool = False,
     ) -> None:
         if isinstance(size, str):
-            if stride or any(padding):
+            if stride or padding not in ((0, 0), "valid"):
                 raise ImgconvError(
                     "<--size global> is one window over everything. Leave out <--stride> and <--padding>."
                 )
-        elif padding[0] >= size[0] or padding[1] >= size[1]:
+        elif not isinstance(padding, str) and (padding[0] >= size[0] or padding[1] >= size[1]):
             raise ImgconvError(
                 f"<--padding> {padding[0]}x{padding[1]} would leave a {size[0]}x{size[1]} window with no pixel in it. "
                 "Make it less than the size."
             )
+        if linear and mode == "sum":
+            raise ImgconvError("<--linear> averages light, and a sum is no picture. Use <--mode mean>.")
         self.size, self.stride, self.mode = size, stride, mode
         self.padding, self.partial, self.nan = padding, partial, nan
+        self.linear = linear and not self.has_winner  # the brightest pixel is the same in any light
 
     @property
     def title(self) -> str:
@@ -46,20 +50,25 @@ class Pool(Step):
     def window(self, before: Layout) -> Window:
         if isinstance(self.size, str):
             return Window.whole(before.height, before.width)
+        named = isinstance(self.padding, str)
+        paddings = (self.padding, self.padding) if isinstance(self.padding, str) else self.padding
         x, y = (
-            Axis(length, size, stride, before=padding, after=padding, partial=self.partial == "keep")
+            # A name gives the size that it gives a convolution, where no window hangs over.
+            Axis(length, size, stride, partial=self.partial == "keep" and not named).padded(padding, (size - 1) // 2)
             for length, size, stride, padding in zip(
-                (before.width, before.height), self.size, self.stride or self.size, self.padding
+                (before.width, before.height), self.size, self.stride or self.size, paddings
             )
         )
         if min(x.outputs, y.outputs) < 1:
             raise ImgconvError(
                 f"no whole {x.size}x{y.size} window fits the {before.size} image. "
-                "Use <--partial keep> or a smaller size."
+                f"Use {'<--padding same>' if named else '<--partial keep>'} or a smaller size."
             )
         return Window(y, x)
 
     def layout(self, before: Layout) -> Layout:
+        if self.linear:
+            check_has_light(before)
         window = self.window(before)
         after = resized(before, window)
         if self.mode != "sum":
@@ -70,7 +79,10 @@ class Pool(Step):
     def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
         from imgconv.compute.pooling import Pooling  # a chain without this step need not load it
 
-        return Pooling(self.window(before), self.mode, self.nan == "ignore", before, bounds, floats)
+        def make(source: Bounds) -> Stage:
+            return Pooling(self.window(before), self.mode, self.nan == "ignore", before, source, floats)
+
+        return in_light(make, before, bounds, floats) if self.linear else make(bounds)
 
     @property
     def has_winner(self) -> bool:
@@ -82,7 +94,12 @@ class Pool(Step):
         return super().influence(products, value)
 
     def sentence(self, before: Layout, cell: CellTrace) -> str:
-        words = f"{self.mode}({listed(cell.terms[0].inputs[cell.real])}) = {cell.result}"
+        remarks = []
+        if before.alpha:
+            remarks.append("with alpha taken into account")
+        if self.linear:
+            remarks.append("in linear light")
+        words = cell.equation(f"{self.mode}({listed(cell.terms[0].inputs[cell.real])})", *remarks)
         if self.has_winner and cell.lead:
             words += f"; the cell at {cell.lead[0]},{cell.lead[1]} won"
-        return f"{words}, with alpha taken into account" if before.alpha else words
+        return words

@@ -1,14 +1,16 @@
 """What every step answers to."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from imgconv.compute.bounds import Bounds
 from imgconv.compute.stage import Stage
+from imgconv.core.errors import ImgconvError
 from imgconv.core.kernel import Kernel
 from imgconv.core.layout import FLOAT32, FLOAT64, Array, DType, Layout
-from imgconv.core.window import Window
+from imgconv.core.window import Box, Window
 from imgconv.steps.working import CellTrace, Term, listed
 
 
@@ -58,6 +60,7 @@ class Step:
     # From here on, the step explains itself to `explain` and the views.
 
     slides = False  # whether its window visits one place after another, which views can animate
+    prepares = False  # whether it makes a new picture, from which fields and traces then count
     pools = False  # whether it sums up the real pixels of a window; padding then has no value
 
     @property
@@ -81,6 +84,10 @@ class Step:
     def has_winner(self) -> bool:
         """Whether each output is one of its window's cells, picked over the others."""
         return False
+
+    def acts_on(self, box: Box) -> bool:
+        """Say whether it computes any output in this box, and does not just hand its input on."""
+        return True
 
     def mixes_channels(self, before: Layout) -> bool:
         """Say whether an output channel draws on several input channels."""
@@ -111,3 +118,14 @@ def without_white(layout: Layout, precision: DType = FLOAT32) -> Layout:
     """Describe numbers that are no longer brightness, such as activations."""
     wide = FLOAT64 in (layout.dtype, precision) or (layout.dtype.kind != "f" and layout.dtype.itemsize > 2)
     return layout._replace(white=None, gain=1, same_units=False, dtype=FLOAT64 if wide else FLOAT32)
+
+
+def check_has_light(layout: Layout) -> None:
+    if layout.model == "cmyk":
+        raise ImgconvError("<--linear> is about light, and CMYK holds ink. Leave it out, or convert to RGB first.")
+
+
+def in_light(make: Callable[[Bounds], Stage], before: Layout, bounds: Bounds, floats: DType) -> Stage:
+    from imgconv.compute.light import InLinearLight
+
+    return InLinearLight(make, before, bounds, floats)

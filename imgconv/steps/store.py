@@ -68,11 +68,15 @@ class Store(Step):
         # 2**63 - 1 is no float, and the float next to it would overflow.
         top = np.nextafter(float(target.high), 0) if 2**53 < target.high < np.inf and dtype.kind == "f" else target.high
         low, high = dtype.type(max(target.low, stored(dtype).low)), dtype.type(min(top, stored(dtype).high))
-        alphas = (..., slice(before.map_channels - 1, None, before.map_channels))
+        alphas = (..., before.alphas)
         unit = 1 / factor if before.dtype != UINT8 and factor and not zero else None
         marker = None if bounds.bounded else self._marker(before)
 
         def function(tile: Array) -> Array:
+            if tile.dtype == self.stores and clips and not rescales:  # it lies outside a selection
+                if tally:
+                    tally.counts.append((0, tile.size))
+                return tile
             if rescales:
                 alpha = np.multiply(tile[alphas], alpha_factor, dtype=dtype) if before.alpha else None
                 tile = own(tile, dtype)
@@ -116,7 +120,7 @@ def _marked(tile: Array, dtype: DType, marker: float, alphas: Any) -> Array:
 
 
 class _Storing(Stage):
-    unpacked = True
+    unpacked = stores = True
 
     def __init__(
         self, function: Callable[[Array], Array], bounds: Bounds, channels: int, gain: float, rescales: bool

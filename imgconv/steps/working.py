@@ -30,16 +30,22 @@ class CellTrace(NamedTuple):
     y: int
     channel: int
     values: Array  # of every channel
-    terms: list[Term]
+    terms: list[Term]  # none where the step hands the value on, or makes a new picture
     rows: Array  # where the window's cells lie in the input
     columns: Array
     real: Array  # for each cell of the window, whether it is a pixel and not padding
     lead: tuple[int, int, int] | None  # x, y and channel of the input that won, or gave the most
+    remarks: tuple[str, ...] = ()  # on what else was done to the value
 
     @property
     def result(self) -> str:
         """The engine's value, as it ends a sentence."""
         return spelled(self.values[self.channel])
+
+    def equation(self, words: str, *remarks: str) -> str:
+        """End a sum with the value. A remark makes that differ from the plain sum, so no equals sign may follow it."""
+        remarks += self.remarks
+        return f"{', '.join([words, *remarks])}{', gives' if remarks else ' ='} {self.result}"
 
 
 def spelled(number: float) -> str:

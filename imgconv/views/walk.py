@@ -46,6 +46,9 @@ def _slide(probe: Probe, heading: str) -> Iterator[Scene]:
         probe.trace_cell(index % after.width, index // after.width, channel=0)
         for index in sorted({*range(min(20, result.size)), *range(0, result.size, hop), result.size - 1})
     ]
+    traces = [cell for cell in traces if cell.terms]  # outside a selection there is no working to show
+    if not traces:
+        return
     products = np.vstack([cell.terms[0].products for cell in traces])
     scale, width = scale_of(products), _widest(products)
     title = "result" if after.channels == 1 else f"result {after.channel_names()[0]}"
@@ -71,7 +74,12 @@ def _at_once(probe: Probe, heading: str) -> Iterator[Scene]:
             grids.append(Grid(title, values))
     cell = probe.trace_cell(0, 0, None if probe.layer.after.kind != "picture" else 0)
     if grids:
-        yield Scene(heading, grids, f"Every cell at once, such as {probe.sentence(cell)}", 2.5)
+        words = (
+            "A new picture is made."
+            if probe.layer.step.prepares
+            else f"Every cell at once, such as {probe.sentence(cell)}"
+        )
+        yield Scene(heading, grids, words, 2.5)
 
 
 def scenes(probes: Sequence[Probe]) -> list[Scene]:

@@ -53,6 +53,8 @@ def test_a_kernel_in_place_of_a_command(cli):
         (options.POOL, Pool, "pool", imgconv.pool),
         *((options.READING, Reading, name, getattr(imgconv, name)) for name in ("apply", "pool", "run")),
         *((options.SAVE, Saving, name, imgconv.save) for name in ("apply", "pool", "run")),
+        (options.SELECT, imgconv.apply, "apply", imgconv.apply),
+        (options.SELECT, imgconv.pool, "pool", imgconv.pool),
         (options.MATCH, imgconv.match, "match", imgconv.match),
         (options.LEARN, imgconv.learn, "learn", imgconv.learn),
     ],

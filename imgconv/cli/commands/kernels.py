@@ -74,7 +74,7 @@ def _summary(path: str) -> str:
 
 
 def _list(reporter: Reporter) -> None:
-    from imgconv.language import catalog, families
+    from imgconv.language import catalog, families, ranks
     from imgconv.views.terminal import styled
 
     def named(files: dict[str, str]) -> list[tuple[str, str]]:
@@ -82,7 +82,8 @@ def _list(reporter: Reporter) -> None:
 
     own = {name: path for name, path in catalog.users_own().items() if name not in catalog.built_in()}
     made = [(family.example, family.summary) for family in families.FAMILIES.values()]
-    groups = {"Named": named(catalog.built_in()), "Families": made, "Yours": named(own)}
+    ranked = [(f"{name}:3", rank.summary) for name, rank in ranks.RANKS.items()]
+    groups = {"Named": named(catalog.built_in()), "Families": made, "Rank filters": ranked, "Yours": named(own)}
     reporter.show(styled.stacked(styled.columns([(title, ""), *rows]) for title, rows in groups.items() if rows))
 
 

@@ -15,7 +15,7 @@ imgconv learn photo.png embossed.png
 imgconv learn photo.png blurred.png --size 7 -o blur.txt
 """
 
-Size = Annotated[cli.Pair, cli.typed(options.FIT_SIZE, "Fit")]
+Size = Annotated[cli.Pair, cli.typed(options.LEARN_SIZE, "Fit")]
 
 
 def learn(

@@ -8,7 +8,7 @@ import typer
 from imgconv.cli.standard import STANDARD
 from imgconv.core import choices
 from imgconv.core.errors import ImgconvError
-from imgconv.core.parsers import Choice, Share, parse_flag, whole
+from imgconv.core.parsers import Choice, Region, Share, parse_flag, whole
 from imgconv.language import options
 from imgconv.language.options import Option
 
@@ -18,12 +18,16 @@ if TYPE_CHECKING:
     _Names: TypeAlias = tuple[str, ...]
     _Offset: TypeAlias = float | Share
     _Padding: TypeAlias = choices.PaddingName | Pair
+    _Region: TypeAlias = Region
     _Window: TypeAlias = choices.Global | Pair
 else:  # Typer would take a tuple for several words, and refuses a union. The parsers make each from one word.
-    Pair = Shape = _Names = _Offset = _Padding = _Window = object
+    Pair = Shape = _Names = _Offset = _Padding = _Region = _Window = object
 
 
-def typed(option: Option, panel: str) -> Any:
+FIRST = None  # the panel that the help opens with, for the few options that most people need
+
+
+def typed(option: Option, panel: str | None) -> Any:
     """Declare an option to Typer, under a heading of the help."""
     flags = [f"{option.flag}/{option.opposite}" if option.opposite else option.flag]
     if option.short:
@@ -37,7 +41,7 @@ def typed(option: Option, panel: str) -> Any:
 
     return typer.Option(
         *flags,
-        parser=option.parse,
+        parser=(lambda word: option.parse(word)[0]) if option.repeats else option.parse,
         help=option.help,
         metavar=option.metavar,
         show_default=False,
@@ -53,10 +57,11 @@ def argument(metavar: str, help: str, **more: Any) -> Any:
 
 def complete_kernel(incomplete: str) -> list[str]:
     """Offer names and families. Where none fits, the shell offers files."""
-    from imgconv.language import catalog, families
+    from imgconv.language import catalog, families, ranks
 
     done, comma, last = incomplete.rpartition(",")
     names = [*catalog.built_in(), *catalog.users_own(), *(each.example for each in families.FAMILIES.values())]
+    names += [f"{name}:3" for name in ranks.RANKS]
     return [done + comma + name for name in sorted(names) if name.startswith(last.lower())]
 
 
@@ -67,7 +72,7 @@ def parse_target(name: str) -> str:
 
 
 def output(help: str) -> Any:
-    return typed(Option("output", parse_target, help, "FILE", "-o"), "Output")
+    return typed(Option("output", parse_target, help, "FILE", "-o"), FIRST)
 
 
 Image = Annotated[str, argument("[IMAGE]", "A picture, a .npy array or a text matrix. Default: standard input.")]
@@ -79,10 +84,10 @@ Steps = Annotated[str, argument("STEPS", "Steps joined by |, in quotes; or @FILE
 
 Divisor = Annotated[float | None, typed(options.DIVISOR, "Convolution")]
 Offset = Annotated[_Offset | None, typed(options.OFFSET, "Convolution")]
-Normalize = Annotated[bool, typed(options.NORMALIZE, "Convolution")]
-Stride = Annotated[Pair, typed(options.STRIDE, "Convolution")]
+Normalize = Annotated[bool, typed(options.NORMALIZE, FIRST)]
+Stride = Annotated[Pair, typed(options.STRIDE, FIRST)]
 Dilation = Annotated[Pair, typed(options.DILATION, "Convolution")]
-Padding = Annotated[_Padding, typed(options.PADDING, "Convolution")]
+Padding = Annotated[_Padding, typed(options.PADDING, FIRST)]
 Border = Annotated[choices.Border | None, typed(options.BORDER, "Convolution")]
 Anchor = Annotated[Pair | None, typed(options.ANCHOR, "Convolution")]
 Flip = Annotated[bool, typed(options.FLIP, "Convolution")]
@@ -93,11 +98,15 @@ Combine = Annotated[choices.Combine | None, typed(options.COMBINE, "Convolution"
 Relu = Annotated[bool, typed(options.RELU, "Convolution")]
 ThenPool = Annotated[_Window | None, typed(options.THEN_POOL, "Convolution")]
 
-PoolSize = Annotated[_Window, typed(options.POOL_SIZE, "Pooling")]
-PoolStride = Annotated[Pair | None, typed(options.POOL_STRIDE, "Pooling")]
-Mode = Annotated[choices.PoolMode, typed(options.MODE, "Pooling")]
-PoolPadding = Annotated[Pair, typed(options.POOL_PADDING, "Pooling")]
+PoolSize = Annotated[_Window, typed(options.POOL_SIZE, FIRST)]
+PoolStride = Annotated[Pair | None, typed(options.POOL_STRIDE, FIRST)]
+Mode = Annotated[choices.PoolMode, typed(options.MODE, FIRST)]
+PoolPadding = Annotated[_Padding, typed(options.POOL_PADDING, "Pooling")]
 Partial = Annotated[choices.Partial, typed(options.PARTIAL, "Pooling")]
+MeanLinear = Annotated[bool, typed(options.MEAN_LINEAR, "Pooling")]
+
+Regions = Annotated[list[_Region] | None, typed(options.REGION, FIRST)]
+Mask = Annotated[str | None, typed(options.MASK, FIRST)]
 
 Nan = Annotated[choices.NanMode, typed(options.NAN, "Input")]
 Layout = Annotated[choices.BankLayout, typed(options.LAYOUT, "Input")]
@@ -113,7 +122,7 @@ _SKIP_EXISTING = Option("skip_existing", parse_flag, "Leave existing files as th
 _QUIET = Option("quiet", parse_flag, "Say nothing but errors.", short="-q")
 _COLOR = Option("color", Choice(choices.When), "auto (default), always or never.")
 Output = Annotated[str | None, output("Write here; - is standard output.")]
-Dir = Annotated[str | None, typed(_DIR, "Output")]
+Dir = Annotated[str | None, typed(_DIR, FIRST)]
 Split = Annotated[bool, typed(_SPLIT, "Output")]
 Force = Annotated[bool, typed(_FORCE, "Output")]
 SkipExisting = Annotated[bool, typed(_SKIP_EXISTING, "Output")]

@@ -6,7 +6,7 @@ from imgconv.core.limits import MAX_PIXELS
 EXAMPLES = """
 imgconv pool photo.jpg
 imgconv apply sharpen photo.jpg | imgconv pool --size 2 --stride 2 > out.png
-imgconv pool -m median --size 3 --stride 1 --padding 1 noisy.png
+imgconv pool -m median --size 3 --stride 1 --padding same noisy.png
 imgconv pool -m mean --size global photo.jpg -f txt
 """
 
@@ -16,15 +16,18 @@ def pool(
     size: cli.PoolSize = (2, 2),
     stride: cli.PoolStride = None,
     mode: cli.Mode = "max",
+    output: cli.Output = None,
+    dir: cli.Dir = None,
     padding: cli.PoolPadding = (0, 0),
     partial: cli.Partial = "keep",
+    linear: cli.MeanLinear = False,
+    region: cli.Regions = None,
+    mask: cli.Mask = None,
     nan: cli.Nan = "spread",
     gray: cli.Gray = False,
     frames: cli.Frames = False,
     max_pixels: cli.MaxPixels = MAX_PIXELS,
     nodata: cli.Nodata = None,
-    output: cli.Output = None,
-    dir: cli.Dir = None,
     split: cli.Split = False,
     force: cli.Force = False,
     skip_existing: cli.SkipExisting = False,
@@ -46,10 +49,10 @@ def pool(
     A window that hangs over the edge counts, with only its real pixels.
     """
     from imgconv.cli import filtering
-    from imgconv.language.chain import Chain
+    from imgconv.language.chain import pooling
     from imgconv.steps.pool import Pool
 
-    chain = Chain((Pool(size, stride, mode, padding, partial, nan),), "pool")
+    chain = pooling(Pool(size, stride, mode, padding, partial, nan, linear), tuple(region or ()), mask)
     job = filtering.Job(
         chain,
         filtering.Reading(gray, frames, max_pixels, nodata),

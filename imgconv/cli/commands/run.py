@@ -5,6 +5,7 @@ from imgconv.core.limits import MAX_PIXELS
 
 EXAMPLES = """
 imgconv run 'apply edge-detect --padding valid | relu | pool --size 2' photo.jpg
+imgconv run 'fit 1600 | apply unsharp:0.8' photos/ -d web/
 imgconv run 'gray | apply sobel | scale 0.5' photos/ -d edges/
 imgconv run @network.steps 7.png
 """
@@ -37,8 +38,8 @@ def run(
 ) -> int:
     """Take several steps in one pass, with no rounding between them.
 
-    The steps are apply and pool, with their options, and relu, abs, tanh, sigmoid, gray, scale FACTOR OFFSET,
-    dense FILE#TENSOR and softmax.
+    The steps are apply and pool, with their options, and fit SIZE (with --crop and --linear), relu, abs, tanh,
+    sigmoid, gray, scale FACTOR OFFSET, dense FILE#TENSOR and softmax.
     """
     from imgconv.cli import filtering
     from imgconv.language import grammar

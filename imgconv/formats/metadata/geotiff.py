@@ -1,5 +1,6 @@
 """A GeoTIFF's place on the map."""
 
+import math
 import re
 from collections.abc import Mapping
 from typing import TypeAlias
@@ -7,12 +8,15 @@ from typing import TypeAlias
 import numpy as np
 
 from imgconv.core.layout import Layout
+from imgconv.formats.metadata.calibration import Calibration
 
 SCALE, TIE_POINTS, TRANSFORM, POLYNOMIALS = 33550, 33922, 34264, 50844
 PLACE = (SCALE, TIE_POINTS, TRANSFORM, POLYNOMIALS)  # doubles that depend on the pixels' positions
 KEYS = 34735
 PROJECTION = (KEYS, 34736, 34737)
 _PIXEL_IS_POINT = (1025, 0, 1, 2)
+_MODEL, _GEOGRAPHIC, _ANGLE_UNIT, _LENGTH_UNIT = 1024, 2, 2054, 3076
+_UNITS = {9001: "m", 9002: "ft", 9003: "US ft", 9101: "rad", 9102: "deg"}  # by their EPSG codes
 
 Doubles: TypeAlias = dict[int, list[float]]
 
@@ -43,6 +47,19 @@ def moved(place: Mapping[int, list[float]], keys: list[int], layout: Layout) -> 
         model[2:4] = down.to_output(model[2]), across.to_output(model[3])
         model[7:9] /= (down.step, across.step)
     return {tag: values.tolist() for tag, values in tags.items()}
+
+
+def calibration(place: Mapping[int, list[float]], keys: list[int]) -> Calibration:
+    """Read the size of a pixel on the ground."""
+    if len(scale := place.get(SCALE, [])) >= 2:
+        pixel = (abs(scale[0]), abs(scale[1]))
+    elif len(matrix := place.get(TRANSFORM, [])) == 16:
+        pixel = (math.hypot(matrix[0], matrix[4]), math.hypot(matrix[1], matrix[5]))
+    else:
+        return Calibration()
+    values = dict(zip(keys[4::4], keys[7::4]))
+    code = values.get(_ANGLE_UNIT, 9102) if values.get(_MODEL) == _GEOGRAPHIC else values.get(_LENGTH_UNIT)
+    return Calibration(pixel, _UNITS.get(code or 0, "map units"))
 
 
 def gdal_items(xml: bytes, same_bands: bool, same_units: bool) -> tuple[bytes, list[str]]:

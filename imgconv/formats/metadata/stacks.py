@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from imgconv.core.layout import Layout
+from imgconv.core.words import parse_number
+from imgconv.formats.metadata.calibration import Calibration
 from imgconv.image import Frame
 from imgconv.steps.step import Plane
 
@@ -97,6 +99,42 @@ def _ome_planes(xml: str, count: int) -> dict[int, Plane]:
                 found[page + step] = Plane(_along(start + step, order, sizes, "C"), names)
         first += total
     return found
+
+
+def calibration(text: str, resolution: tuple[float, float] | None, height: int, width: int) -> Calibration:
+    """Read a stack's axes and the size of its pixels. ImageJ gives only the unit of the TIFF's `resolution`."""
+    plane = [("Y", height), ("X", width)]
+    if is_ome(text) and (found := re.search(_PIXELS, text)):
+        import html
+
+        order = _attribute(found[2], "DimensionOrder", "XYCZT")[:1:-1]
+        lengths = [(axis, int(_number(_attribute(found[2], f"Size{axis}"), 1))) for axis in order]
+        across, down = (_number(_attribute(found[2], f"PhysicalSize{axis}"), 0) for axis in "XY")
+        unit = html.unescape(_attribute(found[2], "PhysicalSizeXUnit", "µm")) if across else ""
+        return Calibration((across, down or across) if across else None, unit, _stacked(lengths, plane))
+    if is_imagej(text):
+        lengths = [(axis, _imagej_number(text, key)) for axis, key in zip("TZC", ("frames", "slices", "channels"))]
+        if all(length == 1 for _, length in lengths):
+            lengths = [("Z", _imagej_number(text, "images"))]
+        found = re.search(r"(?m)^unit=(.+)", text)
+        if not (found and resolution):
+            return Calibration(axes=_stacked(lengths, plane))
+        unit = found[1].strip().replace("\\u00B5", "µ")
+        return Calibration((1 / resolution[0], 1 / resolution[1]), unit, _stacked(lengths, plane))
+    record = shape_record(text)
+    if record and isinstance(axes := record.get("axes"), str) and len(axes) == len(record["shape"]):
+        return Calibration(axes=tuple(zip(axes, map(int, record["shape"]))))
+    return Calibration()
+
+
+def _number(text: str, otherwise: float) -> float:
+    number = parse_number(text)
+    return number if number and math.isfinite(number) else otherwise
+
+
+def _stacked(lengths: list[tuple[str, int]], plane: list[tuple[str, int]]) -> tuple[tuple[str, int], ...]:
+    leading = [(axis, length) for axis, length in lengths if length > 1]
+    return (*leading, *plane) if leading else ()
 
 
 def fresh_shape(record: dict[str, Any], frame: Frame, page_size: int) -> str:

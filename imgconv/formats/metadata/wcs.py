@@ -6,6 +6,7 @@ from typing import Any
 
 from imgconv.core.window import AxisMapping
 from imgconv.core.words import parse_number
+from imgconv.formats.metadata.calibration import Calibration
 
 # Distortion tables, plate solutions, sections and the colour mosaic. None can be corrected by a formula.
 _UNCORRECTABLE = (
@@ -29,6 +30,23 @@ def _as_numbers(header: Any) -> list[str]:
                 header.remove(key, remove_all=True)
                 unusable.append(key)
     return unusable
+
+
+def calibration(header: Any) -> Calibration:
+    """Read the names of the axes, and the size of a pixel on the sky."""
+    _as_numbers(header := header.copy())
+    numbers = range(header["NAXIS"], 0, -1)
+    names = [str(header.get(f"CTYPE{n}", "")).split("-")[0].strip() for n in numbers]
+    axes = tuple((name or f"NAXIS{n}", header[f"NAXIS{n}"]) for name, n in zip(names, numbers)) if any(names) else ()
+    if any(re.fullmatch(r"CD[12]_[12]", key) for key in header):
+        matrix = [[header.get(f"CD{i}_{j}", 0) for j in (1, 2)] for i in (1, 2)]
+    elif "CDELT1" in header or "PC1_1" in header:
+        matrix = [[header.get(f"CDELT{i}", 1) * header.get(f"PC{i}_{j}", i == j) for j in (1, 2)] for i in (1, 2)]
+    else:
+        return Calibration(axes=axes)
+    width, height = (math.hypot(*column) for column in zip(*matrix))
+    on_the_sky = re.match(r"RA|DEC|.LON|.LAT", str(header.get("CTYPE1", "")))
+    return Calibration((width, height), str(header.get("CUNIT1", "deg" if on_the_sky else "")).strip(), axes)
 
 
 def moved(header: Any, across: AxisMapping, up: AxisMapping) -> list[str]:
@@ -58,7 +76,7 @@ def _position(old: float, axis: AxisMapping) -> float:
 
 
 def _move_system(header: Any, axes: dict[int, AxisMapping], system: str) -> None:
-    def step(number: str) -> int:
+    def step(number: str) -> float:
         return axes[int(number)].step if int(number) in axes else 1
 
     has_matrix = False

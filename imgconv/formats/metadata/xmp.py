@@ -73,12 +73,17 @@ def _constant(number: int) -> Callable[[bytes], bytes]:
     return lambda _: b"%d" % number
 
 
-def _scaled(shift: float, step: int) -> Callable[[bytes], bytes]:
+def _scaled(shift: float, step: float) -> Callable[[bytes], bytes]:
     return lambda old: b"%d" % max(round((int(old[:18]) + shift) / step), 0)
 
 
-def _divided(step: int) -> Callable[[bytes], bytes]:
-    return lambda old: b"%b/%d" % (old.partition(b"/")[0], int(old.partition(b"/")[2]) * step)
+def _divided(step: float) -> Callable[[bytes], bytes]:
+    def divided(old: bytes) -> bytes:
+        top, _, bottom = old.partition(b"/")
+        finer = b"000" if step % 1 else b""  # both parts of the fraction must stay whole
+        return b"%b/%d" % (top + finer, round(int(bottom + finer) * step))
+
+    return divided
 
 
 def _descriptions(xmp: bytes) -> Iterator[tuple[int, int]]:

@@ -17,6 +17,7 @@ from imgconv.core.errors import FileError, quoted, suggest
 from imgconv.core.layout import FLOAT64, Array, DType, Layout
 from imgconv.core.words import some_of
 from imgconv.formats.metadata import wcs
+from imgconv.formats.metadata.calibration import Calibration
 from imgconv.formats.raw import raw_array
 from imgconv.formats.registry import Encoding, Format, Request
 from imgconv.formats.source import Source
@@ -49,6 +50,9 @@ class Original(NamedTuple):
         says_more = any(not re.fullmatch(_STRUCTURE, key) for unit in self.units for key in unit.header)
         names = [f"FITS extension {unit.name}" for unit in self.units if unit.other]
         return ["FITS header", *names] if says_more else names
+
+    def calibration(self, stored: Layout) -> Calibration:
+        return next((wcs.calibration(unit.header) for unit in self.units if unit.planes is not None), Calibration())
 
     def stripped(self) -> "Original":
         def bare(header: Any) -> Any:

@@ -2,12 +2,15 @@
 
 import struct
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 import tifffile
 
+from imgconv.core.layout import Layout
 from imgconv.formats.metadata import geotiff, ifd, photoshop, stacks
+from imgconv.formats.metadata.calibration import Calibration
 from imgconv.formats.source import Source
 from imgconv.image import Metadata
 
@@ -45,6 +48,7 @@ _DIRECTORIES = {ifd.EXIF_IFD, ifd.GPS_IFD}
 _GEOGRAPHY = {*geotiff.PLACE, *geotiff.PROJECTION}
 _OF_ANY_PAGE = {DESCRIPTION, GDAL_ITEMS, GDAL_NODATA, ICC, *_GEOGRAPHY, *DESCRIPTIVE}
 _OF_THE_FILE = {XMP, IPTC, PHOTOSHOP, 50838, 50839, *_DIRECTORIES}  # the two numbers are ImageJ's
+_UNITS = {1: "", 3: "cm", 4: "mm", 5: "µm"}  # of a resolution; one in inches is for print, and counts as dpi
 _OWN_SOFTWARE = (b"tifffile.py", b"imgconv")  # which say only who stored it
 
 
@@ -57,6 +61,13 @@ class Page(NamedTuple):
     unit: int = 1  # none; 2 is the inch, and 3 the centimetre
     size: int = 0  # of its stored array
     display: bytes | None = None  # a colour table that only says how to show the numbers
+
+    @property
+    def geography(self) -> tuple[geotiff.Doubles, list[int]]:
+        """The numbers of its place on the map, and the keys of its projection. Damaged tags raise ValueError."""
+        entries = dict(self.tags)
+        keys = np.frombuffer(entries[geotiff.KEYS].value, np.uint16).tolist() if geotiff.KEYS in entries else []
+        return {tag: np.frombuffer(entries[tag].value).tolist() for tag in geotiff.PLACE if tag in entries}, keys
 
 
 class Original(NamedTuple):
@@ -82,6 +93,16 @@ class Original(NamedTuple):
             }
             names += [name for name, present in held.items() if present]
         return names
+
+    def calibration(self, stored: Layout) -> Calibration:
+        page = self.pages[0]
+        found = stacks.calibration(page.description, page.resolution, stored.height, stored.width)
+        with suppress(ValueError):
+            if (on_the_map := geotiff.calibration(*page.geography)).pixel:
+                return on_the_map._replace(axes=found.axes)
+        if not found.pixel and page.resolution and page.unit in _UNITS:
+            return found._replace(pixel=(1 / page.resolution[0], 1 / page.resolution[1]), unit=_UNITS[page.unit])
+        return found
 
     def stripped(self) -> "Original":
         return Original(tuple(Page() for _ in self.pages), self.compressed)

@@ -134,12 +134,9 @@ class _Tags:
 
     def _geography(self, page: Page, frame: Frame) -> dict[int, ifd.Entry]:
         """Return a page's own tags, with its place on the map and GDAL's items corrected."""
-        entries, layout = dict(page.tags), frame.layout
-        place = {tag: entries.pop(tag) for tag in geotiff.PLACE if tag in entries}
+        entries, layout = {tag: entry for tag, entry in page.tags if tag not in geotiff.PLACE}, frame.layout
         try:
-            keys = np.frombuffer(entries[geotiff.KEYS].value, np.uint16).tolist() if geotiff.KEYS in entries else []
-            numbers = {tag: np.frombuffer(entry.value).tolist() for tag, entry in place.items()}
-            for tag, values in geotiff.moved(numbers, keys, layout).items():
+            for tag, values in geotiff.moved(*page.geography, layout).items():
                 entries[tag] = ifd.Entry(_DOUBLE, len(values), np.array(values).tobytes())
         except (ValueError, IndexError):
             self.leave_out("damaged place on the map")

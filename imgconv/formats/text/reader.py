@@ -27,6 +27,7 @@ _SETTING = (
     r'"?\s*[:=,;\s][\s",;]*(.*?)[\s",;]*'
 )
 _SIZE = r"\s*(\d{1,9})(?:\s*[xX*]\s*(\d{1,9}))?(?:\+(\d{1,9})\+(\d{1,9}))?\s*:(?=\s*($|[-+.\d]))"
+_UNUSED = r'-(?![^\s,;"|])(?<![^\s,;:"|]-)'
 _YES_OR_NO = {"yes": True, "true": True, "on": True, "1": True, "no": False, "false": False, "off": False, "0": False}
 _PARSERS: dict[str, Callable[[Any], Any]] = {
     "divisor": parse_divisor,
@@ -82,8 +83,10 @@ def decoded(source: Source) -> str:
     return str(source.data, "utf-8-sig", "replace")
 
 
-def parse(text: str, inline: bool = False, vips: bool = False) -> Document:
+def parse(text: str, inline: bool = False, vips: bool = False, weights: bool = False) -> Document:
     """Read text from a file or, with `inline`, from the command line. `vips` says that a size line comes first.
+
+    Among `weights`, a lone `-` is an unused cell, as in ImageMagick.
 
     >>> parse("1 2 1; 2 4 2 / 12", inline=True).blocks[0].divisor
     12.0
@@ -126,7 +129,9 @@ def parse(text: str, inline: bool = False, vips: bool = False) -> Document:
             lines.append((number, line))
             settings["frame"] = frame
     blocks = [
-        _block(lines, settings, inline, vips) for lines, settings in sections if not _only_titles(lines, sections)
+        _block(lines, settings, inline, vips, weights)
+        for lines, settings in sections
+        if not _only_titles(lines, sections)
     ]
     if not blocks:
         raise ImgconvError("there are no numbers in it. Write one row of numbers on each line.")
@@ -194,7 +199,7 @@ def _is_title(line: str, width: float) -> bool:
     return len(words) > numbers or (len(tokens) != width and numbers < width and bool(tokens[0] == words[0] or sized))
 
 
-def _block(lines: list[Line], settings: dict[str, Any], inline: bool, vips: bool) -> Block:
+def _block(lines: list[Line], settings: dict[str, Any], inline: bool, vips: bool, weights: bool) -> Block:
     width, skipped = len(_tokens(lines[-1][1][:20000])), 0
     while not inline and skipped < len(lines) - 1:
         line = lines[skipped][1]
@@ -216,12 +221,30 @@ def _block(lines: list[Line], settings: dict[str, Any], inline: bool, vips: bool
             with located(f"line {last}"):
                 extra["divisor"] = parse_divisor(found[1])
             lines[-1] = (last, tail[: len(tail) - len(found[0])])
-        values = _sized(lines, extra, inline, vips)
+        values = _sized(_without_dashes(lines, inline) if weights else lines, extra, inline, vips)
     if extra.get("divisor", 1) != 1:
         extra["divisor"] *= settings.get("divisor", 1)
     else:
         extra.pop("divisor", None)
     return Block(values, first, **settings | extra)
+
+
+def _without_dashes(lines: list[Line], inline: bool) -> list[Line]:
+    """Write 0 for each unused cell, unless the dashes could as well be minus signs that stand apart."""
+    marked = next(((number, line) for number, line in lines if "-" in line and re.search(_UNUSED, line)), None)
+    if marked is None:
+        return lines
+    if not re.match(_SIZE, lines[0][1]):  # a stated size leaves only one reading
+        try:
+            cells.rows([(number, re.sub(r"- +(?=[.\d])", "-", line)) for number, line in lines], inline)
+        except ImgconvError:
+            pass
+        else:
+            raise ImgconvError(
+                "a lone '-' could be an unused cell or a minus sign. Write 0, or join the sign to its number.",
+                f"line {marked[0]}",
+            )
+    return [(number, re.sub(_UNUSED, "0", line)) for number, line in lines]
 
 
 def _sized(lines: list[Line], extra: dict[str, Any], inline: bool, vips: bool) -> Array:

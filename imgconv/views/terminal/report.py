@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from imgconv.analysis.explanation import Layer, Probe
+from imgconv.analysis.explanation import Layer, Probe, traced
 from imgconv.core.window import Box
 from imgconv.core.words import brief, counted
 from imgconv.steps.working import CellTrace
@@ -35,7 +35,8 @@ def sizes(layers: Sequence[Layer], width: int) -> Block:
             for each in (row, *(line(indent + part, "dim") for part in parts))
         ]
     total = counted(sum(layer.step.weight_count for layer in layers), "weight")
-    return styled.stacked([lines, [line(f"{total} in all. The field is the input that one output cell sees.", "dim")]])
+    seen = f"the part of step {first}'s picture" if (first := traced(layers)) else "the input"
+    return styled.stacked([lines, [line(f"{total} in all. The field is {seen} that one output cell sees.", "dim")]])
 
 
 def _around(probe: Probe, cell: CellTrace) -> Box:
@@ -50,7 +51,7 @@ def _around(probe: Probe, cell: CellTrace) -> Box:
 
 
 def _grids(probe: Probe, cell: CellTrace, screen: Screen) -> list[Block]:
-    if not probe.layer.step.slides or max(np.ptp(cell.rows), np.ptp(cell.columns)) >= _MAX_WINDOW:
+    if not (probe.layer.step.slides and cell.terms) or max(np.ptp(cell.rows), np.ptp(cell.columns)) >= _MAX_WINDOW:
         return []
     terms = sorted(cell.terms, key=lambda term: -abs(np.nansum(term.products)))
     shown = cell.terms if len(terms) <= _MAX_TERMS else terms[:1]
@@ -71,8 +72,8 @@ def _place(probe: Probe, cell: CellTrace) -> str:
     return f"cell {cell.x},{cell.y}{channel}"
 
 
-def origin(at: tuple[int, int], traces: Sequence[tuple[Probe, CellTrace]], source: Box) -> Block:
-    """Give a cell's value, if there is an image, and the input that it depends on."""
+def origin(at: tuple[int, int], traces: Sequence[tuple[Probe, CellTrace]], source: Box, first: int) -> Block:
+    """Give a cell's value, if there is an image, and what it depends on in the picture after `first` steps."""
     heading = f"Output {at[0]},{at[1]}"
     if traces:
         probe, cell = traces[0]
@@ -81,7 +82,8 @@ def origin(at: tuple[int, int], traces: Sequence[tuple[Probe, CellTrace]], sourc
             name = probe.layer.after.channel_names()[cell.channel]
             values = [f"{values[cell.channel]} in channel {name}; --channel picks another of the {len(values)}"]
         heading += " is " + ", ".join(values)
-    region = f"the {source.width}x{source.height} input pixels from {source.left},{source.top}"
+    pixels = f"pixels of step {first}'s picture" if first else "input pixels"
+    region = f"the {source.width}x{source.height} {pixels} from {source.left},{source.top}"
     return [line(heading, "bold"), line(f"It depends on {region if source.width else 'padding alone'}.")]
 
 
@@ -91,7 +93,7 @@ def trace(traces: Sequence[tuple[Probe, CellTrace]], steps: int, screen: Screen)
     for number, (probe, cell) in zip(range(steps, 0, -1), traces):
         heading = line(f"Step {number}, {probe.layer.step.title}: {_place(probe, cell)}", "bold underline")
         words = [line(probe.sentence(cell))]
-        if number > 1 and cell.lead and cell.terms[0].weights is not None:
+        if number > 1 and cell.lead and cell.terms and cell.terms[0].weights is not None:
             words.append(line(f"The largest product is from cell {cell.lead[0]},{cell.lead[1]}, traced below.", "dim"))
         blocks.append([heading, *styled.stacked([*_grids(probe, cell, screen), words])])
     if any(not cell.real.all() for _, cell in traces):

@@ -9,7 +9,7 @@ from rich.text import Text
 from imgconv.analysis import explanation
 from imgconv.core.kernel import Kernel
 from imgconv.core.layout import Array
-from imgconv.core.words import brief, counted
+from imgconv.core.words import brief
 from imgconv.formats import tone
 from imgconv.image import Frame, Image
 from imgconv.views.grid import Grid, colour_of, scale_of
@@ -71,6 +71,11 @@ def kernel_tables(kernel: Kernel, title: str) -> list[Block]:
     return blocks
 
 
+def _is_dim(frame: Frame) -> bool:
+    """Say whether 16 bits hold the numbers of a sensor with 14 or fewer, which would look black."""
+    return frame.layout.white == 65535 and tone.extremes([frame])[1] < 2**14
+
+
 def preview(image: Image, screen: Screen, mode: str | None = None) -> Block:
     """Draw the first frame in colour; its first maps, if it has several."""
     frame = image.frames[0]
@@ -82,7 +87,7 @@ def preview(image: Image, screen: Screen, mode: str | None = None) -> Block:
     )
     blocks = []
     for index, (label, tile) in enumerate(tone.tiles(tone.shrunk(frame, *room).computed())[:MAX_TILES]):
-        stretch = frame.layout.maps and frame.layout.maps[index].stretch
+        stretch = (frame.layout.maps and frame.layout.maps[index].stretch) or _is_dim(tile)
         signed = not frame.layout.white and tile.layout.channels == 1 and screen.colour and tone.extremes([tile])[0] < 0
         rgb = tone.for_screen(
             tile, mode or ("signed" if signed else "stretch" if stretch else None), image.metadata.icc
@@ -128,16 +133,3 @@ def working(source: Image, result: Image, width: int) -> Block:
         line(f"{layer.step.title}: {', '.join(layer.formulas)}", "dim") for layer in layers if layer.step.slides
     ]
     return styled.stacked([styled.flowed(shown, width), formulas])
-
-
-def summary(name: str, image: Image) -> str:
-    """Give an image's size, depth and range in one line."""
-    layout, metadata = image.layout, image.metadata
-    low, high = tone.extremes(image.frames)
-    parts = [layout.size, f"{layout.depth} {layout.describe()}", f"values {brief(low, 6)} to {brief(high, 6)}"]
-    if len(image.frames) > 1:
-        parts.insert(1, counted(len(image.frames), "frame"))
-    kept = [label for label, value in (("ICC", metadata.icc), ("EXIF", metadata.exif), ("XMP", metadata.xmp)) if value]
-    if kept:
-        parts.append(" ".join(kept))
-    return f"{name}: {(metadata.format or '').upper()}, {', '.join(parts)}"

@@ -1,0 +1,101 @@
+"""The stage of a selection: filtered pixels inside it, and the input's own outside."""
+
+from collections.abc import Sequence
+from functools import partial, reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from imgconv.compute.arrays import copy_into, packed, read_only
+from imgconv.compute.bounds import Bounds
+from imgconv.compute.stage import Pull, Stage, mapped, pull_from
+from imgconv.core.layout import FLOAT64, Array, DType, Layout
+from imgconv.core.window import Box
+
+
+class Area(NamedTuple):
+    """What is selected, as plain numbers."""
+
+    boxes: Sequence[Box]
+    mask: Array | None  # (height, width, 1), from 0 to `white`
+    white: float
+    channels: tuple[int, ...] | None  # within each map; None for all
+
+    def parts(self, box: Box) -> list[Box]:
+        """Return the boxes within this one that hold all that is selected in it."""
+        parts = [part for each in self.boxes if not (part := each.overlap(box)).empty]
+        if self.mask is None:
+            return parts
+        return [part for each in parts if not (part := _around_marks(self.mask[each.slices], each)).empty]
+
+
+def _around_marks(mask: Array, box: Box) -> Box:
+    """Shrink a box to the part in which its mask is not black."""
+    rows = np.flatnonzero(mask.max(axis=(1, 2)))
+    if not len(rows):
+        return Box(0, 0, 0, 0)
+    columns = np.flatnonzero(mask.max(axis=0))
+    top, bottom, left, right = (int(end) for end in (rows[0], rows[-1] + 1, columns[0], columns[-1] + 1))
+    return Box(box.top + top, box.top + bottom, box.left + left, box.left + right)
+
+
+class Blending(Stage):
+    """Runs `stages` only where something is selected. With `weighs`, colours are mixed by their alpha."""
+
+    hands_on = True
+
+    def __init__(
+        self, stages: Sequence[Stage], area: Area, weighs: bool, layout: Layout, source: Bounds, floats: DType
+    ) -> None:
+        self.stages, self.area, self.weighs, self.layout = stages, area, weighs and layout.alpha, layout
+        first, last = stages[0], stages[-1]
+        self.window, self.unit, self.scratch, self.channels = first.window, first.unit, first.scratch, last.channels
+        self.gain = max(first.gain, 1)
+        self.bounds = last.bounds.including(source.low, source.high)._replace(whole=source.whole and last.bounds.whole)
+        if area.mask is not None or not self.bounds.whole:
+            self.bounds = self.bounds.as_floats(FLOAT64 if source.float_type(floats) == FLOAT64 else floats)
+        elif last.bounds.dtype != source.dtype:
+            self.bounds = self.bounds._replace(dtype=self.bounds.integer_type() or FLOAT64)
+
+    def compute(self, pull: Pull, box: Box) -> Array:
+        parts = self.area.parts(box)
+        if not parts:
+            return self._for_each_map(pull(box))
+        # One pull serves both pictures. With two, a chain of selections would double its work at every step.
+        needed = reduce(Box.hull, (self.window.source(part) if self.window else part for part in parts), box)
+        own = filtered = pull_from(read_only(pull(needed)), needed.top, needed.left)
+        for stage in self.stages:
+            filtered = mapped(partial(stage.compute, filtered), partial(packed, dtype=stage.bounds.dtype))
+        result = np.empty((box.height, box.width, self.channels), self.bounds.dtype)
+        copy_into(result, self._for_each_map(own(box)))
+        for part in parts:
+            new = filtered(part)
+            if self.area.mask is not None:
+                share = np.divide(self.area.mask[part.slices], self.area.white, dtype=result.dtype)
+                new = self._mixed(self._for_each_map(own(part)), new, share)
+            self._put(new, result[part.within(box).slices])
+        return result
+
+    def _for_each_map(self, tile: Array) -> Array:
+        """Repeat the input for each of several kernels."""
+        return tile if tile.shape[2] == self.channels else np.tile(tile, self.channels // tile.shape[2])
+
+    def _put(self, new: Array, target: Array) -> None:
+        if self.area.channels is None:
+            copy_into(target, new)
+            return
+        for channel in self.area.channels:
+            target[..., channel :: self.layout.map_channels] = new[..., channel :: self.layout.map_channels]
+
+    def _mixed(self, old: Array, new: Array, share: Array) -> Array:
+        step = self.layout.map_channels
+        shares = share.repeat(self.channels, axis=2)
+        for alpha in range(step - 1, self.channels, step) if self.weighs else ():
+            shown = share * new[..., alpha, None]
+            cover = shown + (1 - share) * old[..., alpha, None]
+            shares[..., alpha + 1 - step : alpha] = np.where(cover > 0, shown / cover, share)
+        mixed = new * shares + old * (1 - shares)
+        if not self.bounds.bounded:  # a NaN that has no share must not show
+            np.copyto(mixed, old, where=shares == 0)
+            np.copyto(mixed, new, where=shares == 1)
+        return mixed
