@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imgconv.compute.arrays import copy_into, packed, read_only
+from imgconv.compute.arrays import copy_into, packed, planar, read_only
 from imgconv.compute.bounds import Bounds
 from imgconv.compute.stage import Pull, Stage, mapped, pull_from
 from imgconv.core.layout import FLOAT64, Array, DType, Layout
@@ -65,15 +65,15 @@ class Blending(Stage):
         needed = reduce(Box.hull, (self.window.source(part) if self.window else part for part in parts), box)
         own = filtered = pull_from(read_only(pull(needed)), needed.top, needed.left)
         for stage in self.stages:
-            filtered = mapped(partial(stage.compute, filtered), partial(packed, dtype=stage.bounds.dtype))
+            filtered = partial(stage.compute, filtered)
+            if stage.unpacked:
+                filtered = mapped(filtered, partial(packed, dtype=stage.bounds.dtype))
+        if parts == [box] and self.area.channels is None:
+            return self._blended(own, filtered, box).astype(self.bounds.dtype, copy=False)
         result = np.empty((box.height, box.width, self.channels), self.bounds.dtype)
         copy_into(result, self._for_each_map(own(box)))
         for part in parts:
-            new = filtered(part)
-            if self.area.mask is not None:
-                share = np.divide(self.area.mask[part.slices], self.area.white, dtype=result.dtype)
-                new = self._mixed(self._for_each_map(own(part)), new, share)
-            self._put(new, result[part.within(box).slices])
+            self._put(self._blended(own, filtered, part), result[part.within(box).slices])
         return result
 
     def _for_each_map(self, tile: Array) -> Array:
@@ -87,15 +87,21 @@ class Blending(Stage):
         for channel in self.area.channels:
             target[..., channel :: self.layout.map_channels] = new[..., channel :: self.layout.map_channels]
 
-    def _mixed(self, old: Array, new: Array, share: Array) -> Array:
-        step = self.layout.map_channels
-        shares = share.repeat(self.channels, axis=2)
-        for alpha in range(step - 1, self.channels, step) if self.weighs else ():
-            shown = share * new[..., alpha, None]
-            cover = shown + (1 - share) * old[..., alpha, None]
-            shares[..., alpha + 1 - step : alpha] = np.where(cover > 0, shown / cover, share)
-        mixed = new * shares + old * (1 - shares)
+    def _blended(self, own: Pull, filtered: Pull, box: Box) -> Array:
+        if self.area.mask is None:
+            return filtered(box)
+        dtype, step = self.bounds.dtype, self.layout.map_channels
+        old, new = planar(self._for_each_map(own(box)), dtype), planar(filtered(box), dtype)
+        shares = share = np.divide(self.area.mask[box.slices], self.area.white, dtype=dtype)
+        if self.weighs:
+            shares = planar(np.broadcast_to(share, old.shape), dtype)
+            for alpha in range(step - 1, self.channels, step):
+                shown = share * new[..., alpha, None]
+                cover = shown + (1 - share) * old[..., alpha, None]
+                shares[..., alpha + 1 - step : alpha] = np.where(cover > 0, shown / cover, share)
         if not self.bounds.bounded:  # a NaN that has no share must not show
-            np.copyto(mixed, old, where=shares == 0)
-            np.copyto(mixed, new, where=shares == 1)
-        return mixed
+            np.copyto(new, 0, where=shares == 0)
+            np.copyto(old, 0, where=shares == 1)
+        new *= shares
+        old *= 1 - shares
+        return np.add(new, old, out=new)

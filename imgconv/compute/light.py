@@ -18,7 +18,7 @@ class InLinearLight(Stage):
         self.white, self.alphas = layout.white or 1, layout.alphas
         self.light = colour.linear_bounds(source, self.white, floats)
         self.inner = inner = make(self.light)
-        self.window, self.channels, self.scratch = inner.window, inner.channels, inner.scratch
+        self.window, self.channels, self.scratch, self.unit = inner.window, inner.channels, inner.scratch, inner.unit
         self.gain = inner.gain * colour.STEEPEST
         self.bounds = inner.bounds
         if self.bounds.bounded:

@@ -16,6 +16,7 @@ _CLEAR = 1e-6  # of full alpha; below it, a pixel's colour would be rounding err
 
 class Resampling(Stage):
     gain = GAIN**2
+    unit = (128, 1)  # tall tiles share fewer rows with their neighbours; the method keeps to the cache itself
 
     def __init__(self, y: Scaling, x: Scaling, ignore_nan: bool, layout: Layout, source: Bounds, floats: DType) -> None:
         self.layout, self.source, self.ignore_nan, self.channels = layout, source, ignore_nan, layout.channels

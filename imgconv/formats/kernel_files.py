@@ -92,9 +92,7 @@ def _header(source: Source, part: str | None) -> Image:
     try:
         return reading.read(source, part=part)
     except FileError as error:
-        raise ImgconvError(
-            f"this is no kernel file: not UTF-8 text, nor weights. As a picture, {error.problem}"
-        ) from None
+        raise ImgconvError(f"this is no kernel file: {error.problem}") from None
 
 
 def from_file(path: str, part: str | None = None, layout: str = "oihw") -> Bank:

@@ -73,7 +73,7 @@ class Store(Step):
         marker = None if bounds.bounded else self._marker(before)
 
         def function(tile: Array) -> Array:
-            if tile.dtype == self.stores and clips and not rescales:  # it lies outside a selection
+            if tile.dtype == self.stores and (rounds or clips) and not rescales:  # it lies outside a selection
                 if tally:
                     tally.counts.append((0, tile.size))
                 return tile

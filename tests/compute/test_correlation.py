@@ -198,3 +198,18 @@ def test_frames_of_several_full_tiles_agree_with_scipy(rng, kernel, shape, strid
     expected = signal.correlate(padded, found.weights[:, :, None] / found.divisor, "valid", "fft")[::stride, ::stride]
     assert_allclose(imgconv.apply(image, kernel, stride=stride), expected, atol=1e-8)
     assert_allclose(imgconv.apply(image, kernel, stride=stride, dtype="u1"), expected.clip(0, 255), atol=0.51)
+
+
+@pytest.mark.parametrize(("stride", "dilation"), [(1, 1), (2, 1), (1, 3)])
+@pytest.mark.parametrize("corner", [0.25, 1e-9])
+def test_a_separable_kernel_with_a_spike(rng, engine, stride, dilation, corner):
+    engine(Separable)
+    weights = -np.outer([corner**0.5, 0.7, 0.1], [corner**0.5, 0.9, 0.2])
+    weights[1, 1] = 3.1
+    spread = np.zeros((2 * dilation + 1,) * 2)
+    spread[::dilation, ::dilation] = weights
+    pixels = rng.integers(0, 256, (30, 40, 3), np.uint8)
+    expected = ndimage.correlate(pixels.astype(float), spread[:, :, None], mode="nearest")[::stride, ::stride]
+    options = {"stride": stride, "dilation": dilation}
+    assert_allclose(imgconv.apply(pixels, weights, **options), expected, atol=1e-9)
+    assert_allclose(imgconv.apply(pixels, weights, dtype=np.int16, **options), expected, atol=0.501)

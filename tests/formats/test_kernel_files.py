@@ -72,3 +72,11 @@ def test_a_dash_that_could_be_a_sign_is_refused():
         imgconv.apply([[1]], "- 1 0 1; - 2 0 2")
     with pytest.raises(ImgconvError, match="not a number"):
         imgconv.load(b"1 -\n- 1\n")  # an image has no unused cells
+
+
+def test_a_bad_first_row_with_unused_cells_is_no_title(here):
+    (here / "k.csv").write_text("-,about 1,-\n1,-4,1\n-,1,-\n")
+    with pytest.raises(ImgconvError, match="line 1"):
+        imgconv.apply([[1]], "k.csv")
+    (here / "k.csv").write_text("Cross - the small one\n-,1,-\n1,-4,1\n-,1,-\n")
+    assert imgconv.apply([[1]], "k.csv", padding=1) == -4

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
+from scipy import ndimage
 
 import imgconv
 from imgconv.compute import resampling
@@ -64,8 +65,6 @@ def test_no_output_has_more_gain_than_the_bounds_assume(length, scaled):
 
 
 def test_tiles_and_chunks_leave_no_seam(rng, engine, monkeypatch):
-    from scipy import ndimage
-
     pixels = rng.integers(0, 256, (300, 500, 3), np.uint8)
     engine(tile_bytes=2000)
     monkeypatch.setattr(lanczos, "_CHUNK_VALUES", 100)
@@ -127,8 +126,6 @@ def test_linear_light_leaves_alpha_straight():
 
 
 def test_a_folder_for_the_web(cli, here, photo):
-    from scipy import ndimage
-
     (here / "photos").mkdir()
     Image.open(photo).save("photos/a.png", dpi=(300, 300))
     cli("run", "fit 200 | apply unsharp:0.8", "photos", "-d", "web")

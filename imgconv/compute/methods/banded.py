@@ -145,8 +145,20 @@ def factor(weights: Array, exactly: bool, tolerance: float) -> list[tuple[Array,
     return []
 
 
+def _without_spike(weights: Array) -> Array:
+    """Replace the largest weight with what its neighbours imply if the kernel is one column times one row."""
+    y, x = np.unravel_index(np.abs(weights).argmax(), weights.shape)
+    smooth = weights.copy()
+    if y and x and weights[y - 1, x - 1]:
+        smooth[y, x] = weights[y, x - 1] / weights[y - 1, x - 1] * weights[y - 1, x]
+    return smooth if abs(smooth[y, x]) <= abs(weights[y, x]) else weights  # a larger one would have to cancel out
+
+
 class Separable(Method):
-    """Low-rank weights, such as Gaussians and their differences: one band down and one across for each term."""
+    """Low-rank weights, such as Gaussians and their differences: one band down and one across for each term.
+
+    An unsharp mask is one term and a spike, a single weight that is cheaper to add than a second term.
+    """
 
     footprint = 2
 
@@ -160,23 +172,30 @@ class Separable(Method):
         self.terms = factor(weights, exactly, tolerance)
         if not self.terms:
             return
+        self.spike = np.zeros_like(weights)
+        if len(self.terms) == 2 and len(terms := factor(smooth := _without_spike(weights), False, tolerance)) == 1:
+            self.terms, self.spike = terms, weights - smooth
         # Terms that cancel, or a weight that is met only roughly, leave a trace of a value that has no weight.
         self.spreads_error = len(self.terms) > 1 or not np.allclose(np.outer(*self.terms[0]), weights, 1e-13, 0)
         if self.spreads_error and problem.needs_local_error:
             self.bounds = sums._replace(dtype=FLOAT64)
         self.reads = self.bounds.dtype
         y, x = problem.window
-        arithmetic = len(self.terms) * (Band.cost(y) * x.stride + Band.cost(x) + 0.2)
+        arithmetic = len(self.terms) * (Band.cost(y) * x.stride + Band.cost(x) + 0.2) + 0.3 * self.spike.any()
         self.cost = arithmetic * self.bounds.dtype.itemsize / 4 + 0.3 + self.overhead(30 * len(self.terms))
 
     @cached_property
     def _noise_per_unit(self) -> float:
         weights = self.problem.weights[0, 0]
-        products = [np.outer(*term) for term in self.terms]
+        products = [self.spike, *(np.outer(*term) for term in self.terms)]
         return float(np.abs(sum(products) - weights).sum() + 1e-15 * np.abs(products).sum())
 
     def noise(self, tile: Array, peak: float) -> float:
         return peak * self._noise_per_unit
+
+    @cached_property
+    def _spikes(self) -> list[list[int]]:
+        return np.argwhere(self.spike).tolist()
 
     @cached_property
     def bands(self) -> list[list[Band]]:
@@ -199,4 +218,10 @@ class Separable(Method):
             across.over(turned.reshape(width, -1))(parts[-1].T)
         for part in parts[1:]:
             parts[0] += part
-        return parts[0].reshape(channels, rows, columns).transpose(1, 2, 0)
+        result = parts[0].reshape(channels, rows, columns).transpose(1, 2, 0)
+        y, x = self.problem.window
+        for row, column in self._spikes:
+            under = source.reshape(tile.shape)[row * y.dilation :: y.stride, column * x.dilation :: x.stride]
+            for channel in range(channels):
+                result[:, :, channel] += under[:rows, :columns, channel] * dtype.type(self.spike[row, column])
+        return result

@@ -100,7 +100,7 @@ class Original(NamedTuple):
         with suppress(ValueError):
             if (on_the_map := geotiff.calibration(*page.geography)).pixel:
                 return on_the_map._replace(axes=found.axes)
-        if not found.pixel and page.resolution and page.unit in _UNITS:
+        if not found.pixel and page.resolution and page.unit in _UNITS and (page.resolution, page.unit) != ((1, 1), 1):
             return found._replace(pixel=(1 / page.resolution[0], 1 / page.resolution[1]), unit=_UNITS[page.unit])
         return found
 

@@ -201,6 +201,7 @@ def _is_title(line: str, width: float) -> bool:
 
 def _block(lines: list[Line], settings: dict[str, Any], inline: bool, vips: bool, weights: bool) -> Block:
     width, skipped = len(_tokens(lines[-1][1][:20000])), 0
+    has_unused = weights and any(re.search(_UNUSED, line) for _, line in lines[-2:])  # then a dash is a cell, no word
     while not inline and skipped < len(lines) - 1:
         line = lines[skipped][1]
         if brackets.opening(line) or re.match(_SIZE, line):
@@ -208,7 +209,7 @@ def _block(lines: list[Line], settings: dict[str, Any], inline: bool, vips: bool
         if rows := labels.without_labels(lines, skipped):
             lines, skipped = rows, 0
             break
-        if not _is_title(line, width):
+        if not _is_title(re.sub(_UNUSED, "0", line) if has_unused else line, width):
             break
         skipped += 1
     lines = lines[skipped:]
