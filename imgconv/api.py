@@ -4,9 +4,11 @@ import os
 from collections.abc import Sequence
 from typing import IO, TYPE_CHECKING, Any, Literal, TypeAlias
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from imgconv.adapters.arrays import ArrayInput, number_type
+from imgconv.adapters.display import Explanation, teach_display
 from imgconv.adapters.inputs import Input, OwnInput, adapted
 from imgconv.analysis import recovery, search
 from imgconv.core import choices, foreign
@@ -28,16 +30,19 @@ from imgconv.steps.convolve import ApplySettings
 from imgconv.steps.pool import Pool
 from imgconv.steps.step import Step
 from imgconv.steps.store import Store
+from imgconv.views.exhibit import Exhibit
 
 if TYPE_CHECKING:
     from PIL.Image import Image as PillowImage
 
-__all__ = ["Image", "Kernel", "apply", "learn", "load", "match", "pool", "run", "save"]
+__all__ = ["Image", "Kernel", "apply", "explain", "learn", "load", "match", "pool", "run", "save"]
 
 Path: TypeAlias = str | os.PathLike[str]
 ImageLike: TypeAlias = "Image | Path | PillowImage | ArrayLike"
 KernelLike: TypeAlias = "Kernel | ImageLike | Sequence[Kernel | str]"
 Size: TypeAlias = int | tuple[int, int] | str  # a side, (width, height), or text such as "3x2"
+
+teach_display()
 
 
 @public
@@ -79,6 +84,7 @@ def save(
     lossless: bool = False,
     compress: choices.Compress = "fast",
     strip: bool = False,
+    detail: tuple[int, int] | None = None,
     frames: bool = False,
 ) -> list[str]:
     """Write an image, and return notes on anything that the format could not keep.
@@ -93,6 +99,7 @@ def save(
         lossless: Save WebP, AVIF, JPEG XL or JPEG 2000 without loss.
         compress: For PNG and TIFF, "fast", or "small" and slower.
         strip: Convert the colours to sRGB, and drop all metadata.
+        detail: On a sheet of a large picture's maps, the `(x, y)` to show at full scale. Default: the busiest place.
         frames: Read a 3-D array as `(N, H, W)`, not `(H, W, C)`.
     """
     saving = choice.Saving(
@@ -105,6 +112,7 @@ def save(
             lossless=lossless,
             compress=compress,
             strip=strip,
+            detail=detail,
         )
     )
     reading = _reading(frames=frames)
@@ -305,12 +313,50 @@ def run(
     """
     reading = _reading(gray, frames, max_pixels, nodata)
     given = _taken(image, reading)
-    try:
-        chain = grammar.parse(_steps_text(steps))
-        given.image.frames[0].then(*reading.first_steps).then(*chain.steps)  # only to see that the steps fit
-    except ImgconvError as error:  # inside steps, options are spelled as on the command line
-        raise type(error)(as_flags(error.problem), *error.places) from error.__cause__
-    return _result(given, reading, chain.steps, dtype)
+    return _result(given, reading, _fitting_steps(steps, given, reading), dtype)
+
+
+@public
+def explain(
+    image: ImageLike,
+    steps: Path | Sequence[str],
+    *,
+    at: tuple[int, int] | None = None,
+    channel: int | None = None,
+    gray: bool = False,
+    frames: bool = False,
+    max_pixels: int = MAX_PIXELS,
+    nodata: float | None = None,
+) -> Explanation:
+    """Show what each step does to an image's first frame.
+
+    Args:
+        image: As for `apply`.
+        steps: As for `run`.
+        at: The `(x, y)` of an output cell to follow back. The explorer starts there, and a figure shows its working.
+        channel: Which channel of that cell to follow. Default: the largest.
+        gray: Convert to luma (Rec. 601) first.
+        frames: Read a 3-D array as `(N, H, W)`, not `(H, W, C)`.
+        max_pixels: Refuse more pixels than this, in or out.
+        nodata: Take this value for a missing one.
+
+    Returns:
+        The `sizes` and `steps`, in an object that a notebook shows as the explorer. Its `save` writes a file.
+
+    >>> explain([[1, 2, 3, 4]], "apply '1 1' --padding valid | pool").sizes
+    [(3, 1, 1), (2, 1, 1)]
+    """
+    reading = _reading(gray, frames, max_pixels, nodata)
+    given = _taken(image, reading)
+    chain = _fitting_steps(steps, given, reading)
+    reading.planned(given.image, chain)  # only to refuse what is past the limit
+    name = os.path.basename(image) if isinstance(image, str | os.PathLike) else "image"
+    frame = given.image.frames[0]
+    pixels = np.array(frame.read())  # it is drawn later, when the caller's array may have changed
+    first = Image([frame._replace(read=lambda: pixels)], given.image.metadata)
+    return Explanation(
+        Exhibit(name, first, reading.first_steps + chain, **validate(options.EXPLAIN, at=at, channel=channel))
+    )
 
 
 @public
@@ -403,6 +449,15 @@ def _result(given: Input, reading: Reading, steps: tuple[Step, ...], dtype: Any)
     if dtype is not None:
         result = result.then(Store(number_type(dtype), as_is=True))
     return given.restore(result)
+
+
+def _fitting_steps(steps: Path | Sequence[str], given: Input, reading: Reading) -> tuple[Step, ...]:
+    try:
+        chain = grammar.parse(_steps_text(steps))
+        given.image.frames[0].then(*reading.first_steps).then(*chain.steps)  # only to see that the steps fit
+    except ImgconvError as error:  # inside steps, options are spelled as on the command line
+        raise type(error)(as_flags(error.problem), *error.places) from error.__cause__
+    return chain.steps
 
 
 def _steps_text(steps: Path | Sequence[str]) -> str:

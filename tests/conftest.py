@@ -67,3 +67,11 @@ def engine(monkeypatch):
 
     yield force
     force()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from browsing import sync_api
+
+    with sync_api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-quic"])

@@ -1,10 +1,9 @@
-"""The ways in which `explain` shows a chain."""
+"""The ways in which the command `explain` shows a chain."""
 
 import json as json_module
 import math
 import os
 import sys
-import time
 from typing import Any
 
 from imgconv.analysis import explanation
@@ -16,126 +15,107 @@ from imgconv.cli.reporter import Reporter, is_terminal
 from imgconv.cli.standard import STANDARD
 from imgconv.core.errors import ImgconvError
 from imgconv.core.layout import UINT8, Layout
-from imgconv.core.window import Box
 from imgconv.export.choice import Saving
-from imgconv.formats.reading import Reading
-from imgconv.image import Image
 from imgconv.language.chain import Chain
+from imgconv.views.exhibit import PICTURES, Exhibit
 
 
 class Explainer:
-    """A chain with its input: an image, or only a size."""
+    """A chain with its input: an image, or only a size. `at` and `channel` pick an output cell to follow."""
 
     def __init__(
-        self, chain: Chain, path: str, size: tuple[int, ...] | None, reading: Reading, reporter: Reporter
+        self,
+        chain: Chain,
+        item: Input,
+        size: tuple[int, ...] | None,
+        at: tuple[int, int] | None,
+        channel: int | None,
+        reporter: Reporter,
     ) -> None:
-        self.item, self.steps = Input(path, reading, chain.steps), reading.first_steps + chain.steps
-        self.guard, self.reporter = Guard([path], chain.files), reporter
-        self.image: Image | None = None
-        if size and path != STANDARD:
+        steps = item.reading.first_steps + chain.steps
+        self.guard, self.reporter, self.at = Guard([item.name], chain.files), reporter, at
+        self.exhibit: Exhibit | None = None
+        self.frame_count = 1
+        if size and item.name != STANDARD:
             raise ImgconvError("--input-size stands in for an image. Give one or the other.")
         if size:
             width, height, *channels = size
-            layout = Layout.of((height, width, channels[0] if channels else self.steps[0].input_channels or 1), UINT8)
-        elif path == STANDARD and is_terminal(sys.stdin):
+            layout = Layout.of((height, width, channels[0] if channels else steps[0].input_channels or 1), UINT8)
+            self.layers = explanation.layers(layout, steps)
+            explanation.check_cell(self.layers, at, channel)
+        elif item.name == STANDARD and is_terminal(sys.stdin):
             raise ImgconvError("no image was given. Name a file, or give a size such as --input-size 224x224x3.")
         else:
-            self.image, layout = self.item.source, self.item.source.layout
-            self.steps = self.item.result.frames[0].steps[len(self.image.frames[0].steps) :]  # as this frame takes them
-        self.layers = explanation.layers(layout, self.steps)
+            self.frame_count = len(item.result.frames)  # planning also names the file if a step does not fit
+            self.exhibit = Exhibit(os.path.basename(item.label), item.source, steps, at, channel)
+            self.layers = self.exhibit.layers
 
-    def show(self, at: tuple[int, int] | None, channel: int | None, play: bool, output: str | None, json: bool) -> None:
-        if self.image is None and (play or output is not None):
-            raise ImgconvError("--play and -o show values, so they need an image. Name one in place of --input-size.")
-        channels = self.layers[-1].after.channels
-        if channel is not None and channel >= channels:
-            raise ImgconvError(f"--channel {channel}: the result has only channels 0 to {channels - 1}.")
-        if at:
-            explanation.source_region(self.layers, *at)
-        if output is not None:
-            self._write(output)
-        if play:
-            self._play()
+    def show(self, play: bool, output: str | None, json: bool) -> None:
+        if self.frame_count > 1 and (self.at or play or output):
+            self.reporter.note(f"this is the first of {self.frame_count} frames.")
+        if play or output is not None:
+            if self.exhibit is None:
+                raise ImgconvError(
+                    "--play and -o show values, so they need an image. Name one in place of --input-size."
+                )
+            if output is not None:
+                self._write(self.exhibit, output)
+            if play:
+                self._play(self.exhibit)
         if json:
-            print(json_module.dumps(self._record(at)))
-        elif at or not (play or output):
-            self._print(at, channel)
+            print(json_module.dumps(self._record()))
+        elif not (play or output):
+            self._print()
 
-    def _probes(self, compute: bool = False) -> list[explanation.Probe]:
-        assert self.image
-        if len(self.image.frames) > 1:
-            self.reporter.note(f"this is the first of {len(self.image.frames)} frames.")
-        return explanation.probes(self.image.frames[0], self.steps, compute)
-
-    def _record(self, at: tuple[int, int] | None) -> dict[str, Any]:
-        steps = [
-            {
-                "step": layer.step.title,
-                "width": layer.after.width,
-                "height": layer.after.height,
-                "channels": layer.after.channels,
-                "weights": layer.step.weight_count,
-                "receptive_field": layer.field,
-            }
-            for layer in self.layers
-        ]
-        record: dict[str, Any] = {"steps": steps}
-        if at and self.image:
-            values = self._probes()[-1].output(Box.cell(*at))[0, 0].tolist()
+    def _record(self) -> dict[str, Any]:
+        record: dict[str, Any] = {"steps": [layer.record() for layer in self.layers]}
+        if self.at and self.exhibit:
+            values = self.exhibit.traces[0][1].values.tolist()
             record["value"] = [value if math.isfinite(value) else None for value in values]
-        if at:
-            box = explanation.source_region(self.layers, *at)
+        if self.at:
+            box = explanation.source_region(self.layers, *self.at)
             record["source"] = {"x": box.left, "y": box.top, "width": box.width, "height": box.height}
         return record
 
-    def _print(self, at: tuple[int, int] | None, channel: int | None) -> None:
+    def _print(self) -> None:
+        from imgconv.views import arithmetic
         from imgconv.views.terminal import report, styled
 
-        screen = self.reporter.screen()
-        blocks = [report.sizes(self.layers, screen.width)]
-        if at:
-            traces = explanation.trace(self._probes(), *at, channel) if self.image else []
-            source = explanation.source_region(self.layers, *at)
-            blocks.append(report.origin(at, traces, source, explanation.traced(self.layers)))
-            blocks.append(report.trace(traces, len(self.layers), screen))
+        width = self.reporter.screen().width
+        blocks = [report.sizes(self.layers, width)]
+        if self.at:
+            traces = self.exhibit.traces if self.exhibit else []
+            source = explanation.source_region(self.layers, *self.at)
+            blocks.append(report.origin(self.at, traces, source, explanation.traced(self.layers)))
+            blocks.append(report.trace(arithmetic.stills(traces, len(self.layers)), width))
         self.reporter.show(styled.stacked(blocks))
 
-    def _write(self, target: str) -> None:
-        assert self.image
-        destination = self.guard.named(target)
-        suffix = planner.suffix_of(target)
-        if suffix in ("html", "htm"):
-            from imgconv.views.explorer import page
-
-            page.check_size(self.layers)
-            pieces = page.page(os.path.basename(self.item.label), self._probes(compute=True), self.image.metadata.icc)
+    def _write(self, exhibit: Exhibit, target: str) -> None:
+        destination, suffix = self.guard.named(target), planner.suffix_of(target)
+        if suffix in PICTURES:
+            writing.write_named(exhibit.picture(), target, Saving(lossless=True), self.guard)
+        else:
+            pieces = exhibit.document(suffix)
             with writing.opened(destination) as out:
                 out.writelines(pieces)
-        elif suffix in ("gif", "png", "apng", "webp"):
-            from imgconv.views import walk
-            from imgconv.views.figures import film
-
-            walk.check_size(self.layers)
-            writing.write_named(
-                film.film(walk.scenes(self._probes(compute=True))), target, Saving(lossless=True), self.guard
-            )
-        else:
-            raise ImgconvError(f"-o {target}: explain writes an animation (.gif, .png, .webp) or a page (.html).")
         self.reporter.info(f"wrote {target}")
 
-    def _play(self) -> None:
+    def _play(self, exhibit: Exhibit) -> None:
         from rich.live import Live
         from rich.text import Text
 
+        from imgconv.cli import keyboard
         from imgconv.views import walk
+        from imgconv.views.terminal.player import Player
 
         walk.check_size(self.layers)
         if not is_terminal(sys.stdout):
             raise ImgconvError("--play needs a terminal. To record the animation, write -o walk.gif.")
-        scenes, screen = walk.scenes(self._probes(compute=True)), self.reporter.screen()
-        walk.check_screen(scenes, screen)
-        with Live(console=self.reporter.console(), auto_refresh=False) as live:
+        screen = self.reporter.screen()
+        player = Player(walk.scenes(exhibit.computed), screen.width)
+        player.check_fit(screen.height)
+        with keyboard.listening() as listen, Live(console=self.reporter.console(), auto_refresh=False) as live:
             process.on_signal.append(live.stop)
-            for scene in scenes:
-                live.update(Text("\n").join(walk.on_screen(scene, screen)), refresh=True)
-                time.sleep(scene.seconds if scene is not scenes[-1] else 0)
+            while not player.over:
+                live.update(Text("\n").join(player.view()), refresh=True)
+                player.advance(listen(player.patience))

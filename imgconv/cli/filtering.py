@@ -6,7 +6,7 @@ from typing import NamedTuple
 from imgconv.cli.inputs import Input
 from imgconv.cli.output.delivery import Delivery
 from imgconv.cli.output.guard import Guard
-from imgconv.cli.output.planner import TABLE, Placing, Planner
+from imgconv.cli.output.planner import PRINTED, Placing, Planner
 from imgconv.cli.reporter import Reporter
 from imgconv.cli.standard import STANDARD
 from imgconv.compute.threads import Threads, using
@@ -40,7 +40,7 @@ def run(job: Job, images: list[str] | None, reporter: Reporter) -> int:
     """Do the job, and return the exit status."""
     paths = images or [STANDARD]
     job.placing.check()
-    if job.saving.format and job.saving.format != TABLE:
+    if job.saving.format and job.saving.format not in PRINTED:
         registry.writable(job.saving.format)
     if len(paths) > 1 or job.scheduling.cluster or (paths[0] != STANDARD and os.path.isdir(paths[0])):
         from imgconv.cli.batch import scheduling

@@ -28,6 +28,13 @@ class Area(NamedTuple):
             return parts
         return [part for each in parts if not (part := _around_marks(self.mask[each.slices], each)).empty]
 
+    def shares(self, box: Box) -> Array:
+        """Return how much of each pixel in a box is filtered, from 0 to 1."""
+        shares = np.zeros((box.height, box.width, 1), np.float32)
+        for part in self.parts(box):
+            shares[part.within(box).slices] = 1 if self.mask is None else self.mask[part.slices] / self.white
+        return shares
+
 
 def _around_marks(mask: Array, box: Box) -> Box:
     """Shrink a box to the part in which its mask is not black."""

@@ -1,12 +1,15 @@
 """What is known about a frame before any pixel is read."""
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from imgconv.core.window import AxisMapping
 from imgconv.core.words import counted
+
+if TYPE_CHECKING:
+    from imgconv.core.kernel import Kernel
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 DType: TypeAlias = np.dtype[Any]
@@ -26,7 +29,8 @@ class Map(NamedTuple):
     """One kernel's share of the channels, where several kernels ran side by side."""
 
     label: str
-    stretch: bool = False  # whether its values make a poor picture as they are
+    features: bool = False  # as in `Layout`, for this map alone
+    kernel: "Kernel | None" = None  # the one that made it, unless that was trained
 
 
 class Layout(NamedTuple):
@@ -49,6 +53,7 @@ class Layout(NamedTuple):
     kind: str = "picture"  # or "scores" after a dense layer, "chances" after softmax
     nodata: float | None = None  # the stored value that stands for a missing one
     same_units: bool = True  # whether its numbers are still in the original's units
+    features: bool = False  # whether its numbers measure features, such as edges, and no longer brightness
     labels: tuple[str, ...] = ()  # of channels that were maps
 
     @classmethod

@@ -55,6 +55,11 @@ def brief(value: float, digits: int = 4) -> str:
     return f"{value + 0:.{digits}g}"
 
 
+def plus(number: float) -> str:
+    """Spell an offset as it follows a sum; 0 as nothing."""
+    return f" {'-' if number < 0 else '+'} {brief(abs(number), 6)}" if number else ""
+
+
 def counted(count: int, noun: str) -> str:
     """Write a count with its noun, in the plural where needed."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -21,6 +21,7 @@ class Saving(NamedTuple):
     lossless: bool = False
     compress: Compress = "fast"
     strip: bool = False
+    detail: tuple[int, int] | None = None
 
 
 def own_format(name: str | None) -> Format:

@@ -16,9 +16,9 @@ from imgconv.formats import tone
 from imgconv.formats.metadata import photo
 from imgconv.formats.registry import BY_NAME, Encoding, Format
 from imgconv.image import Frame, Image, Metadata
-from imgconv.steps.channels import AsChannels, Flatten, Select, ToRgb
+from imgconv.steps.channels import AsChannels, Flatten, Gray, Select, ToRgb
 from imgconv.steps.pointwise import Scale
-from imgconv.steps.store import Store, Unrounded
+from imgconv.steps.store import Store
 from imgconv.steps.tally import Tally
 
 
@@ -89,7 +89,8 @@ class Export:
             raise ImgconvError(
                 "a sheet is for looking at, in 8 or 16 bits. For floats, write npy.", shell_advice="Or add --split."
             )
-        self._check_side(image)
+        if not layout.maps:  # a sheet has a size of its own
+            self._check_side(image)
 
     def _check_side(self, image: Image) -> None:
         if max(image.layout.shape[:2]) > self.format.max_side:
@@ -188,18 +189,13 @@ class Export:
     def _sheet(self, image: Image) -> Image:
         from imgconv.views.figures import sheet
 
-        dtype = self._whole_type(image.frames[0])
         if not image.uniform:
             raise ImgconvError("pages of unlike sizes make no sheet.", shell_advice="Add --split.")
-        frames = [frame.then(Unrounded()).computed() for frame in image.frames]
-        columns = []
-        for index, each in enumerate(image.layout.maps):
-            mode = self.saving.range or ("stretch" if each.stretch else None)
-            tally = self.tally if mode in (None, "clip") else None  # a tile is stretched only to be looked at
-            columns.append(tone.toned([frame.then(Select(index)) for frame in frames], dtype, mode, tally))
-        labels = [each.label for each in image.layout.maps]
-        sheets = [sheet.of_maps(labels, tiles, image.metadata.icc) for tiles in zip(*columns)]
-        return Image(sheets, photo.uncalibrated(image.metadata))
+        frames = sheet.of_maps(image, self.saving.range, self.saving.detail)
+        if not self.format.has("rgb"):
+            frames = [frame.then(Gray()) for frame in frames]
+        dtype = UINT16 if self.saving.depth == "16" else UINT8
+        return Image(tone.toned(frames, dtype, "clip"), photo.uncalibrated(image.metadata))
 
     def _fitted(self, frame: Frame) -> Frame:
         """Drop alpha and change the colour model, where the format cannot hold them."""

@@ -9,10 +9,9 @@ import numpy as np
 from imgconv.compute.arrays import IN_MEMORY_BYTES
 from imgconv.core.layout import UINT8, WHITE, Array, DType, Layout
 from imgconv.image import Frame
-from imgconv.steps.channels import Flatten, Select, ToRgb
+from imgconv.steps.channels import AsPictures, Select
 from imgconv.steps.missing import fits
 from imgconv.steps.pointwise import Abs
-from imgconv.steps.pool import Pool
 from imgconv.steps.store import Diverge, Store, Unrounded
 from imgconv.steps.tally import Tally
 
@@ -95,15 +94,7 @@ def tiles(frame: Frame) -> list[tuple[str, Frame]]:
     return [("", frame)]
 
 
-def shrunk(frame: Frame, width: int, height: int) -> Frame:
-    """Average a frame down until it fits this size."""
-    factor = max(math.ceil(frame.layout.width / width), math.ceil(frame.layout.height / height))
-    return frame.then(Pool((factor, factor), mode="mean", nan="ignore")) if factor > 1 else frame
-
-
-def for_screen(frame: Frame, mode: str | None = None, profile: bytes | None = None) -> Array:
-    """Return 8-bit RGB, with alpha laid on gray."""
-    if frame.layout.extras:
-        frame = frame.then(Select(0))
-    (frame,) = toned([frame], UINT8, mode)
-    return frame.then(Flatten(0.5), ToRgb(profile), Store(UINT8)).pixels()
+def toned_maps(frames: Sequence[Frame], mode: str) -> list[Frame]:
+    """Make 8-bit pictures of all maps, in the way that the user asked for and on one range."""
+    pictures = toned(frames, UINT8, mode)
+    return [each.then(AsPictures()) for each in pictures]

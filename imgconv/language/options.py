@@ -148,9 +148,17 @@ MATCH = by_name(METHOD, TOP, THRESHOLD)
 LEARN_SIZE = Option("size", size(1), "The size of the kernel to fit. Default 3.", "SIZE")
 LEARN = by_name(LEARN_SIZE)
 
+# explain
+AT = Option("at", parsers.parse_position, "Show the arithmetic behind this output cell.", "X,Y")
+CHANNEL = Option("channel", whole(0), "With --at, follow this channel. Default: the largest there.", "N")
+EXPLAIN = by_name(AT, CHANNEL)
+
 # Saving
 FORMAT = Option(
-    "format", parsers.parse_name, "png, jpg, tiff and more; txt, csv, json, npy for exact numbers; table.", short="-f"
+    "format",
+    parsers.parse_name,
+    "png, jpg, tiff and more; txt, csv, json, npy for exact numbers; table, latex, markdown.",
+    short="-f",
 )
 RANGE = Option(
     "range",
@@ -162,7 +170,8 @@ QUALITY = Option("quality", whole(1, 100), "Lossy quality, 1 to 100. Default: a 
 LOSSLESS = Option("lossless", parse_flag, "Save WebP, AVIF, JPEG XL or JPEG 2000 without loss.")
 COMPRESS = Option("compress", Choice(choices.Compress), "PNG and TIFF: fast (default), or small and slower.")
 STRIP = Option("strip", parse_flag, "Convert the colours to sRGB, and drop all metadata.")
-SAVE = by_name(FORMAT, RANGE, DEPTH, QUALITY, LOSSLESS, COMPRESS, STRIP)
+DETAIL = Option("detail", parsers.parse_position, "On a sheet of a large photo, show this place at full scale.", "X,Y")
+SAVE = by_name(FORMAT, RANGE, DEPTH, QUALITY, LOSSLESS, COMPRESS, STRIP, DETAIL)
 
 
 # What people bring from other programs, and where it is here.

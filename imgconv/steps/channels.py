@@ -131,6 +131,16 @@ class AsChannels(Step):
         return _unchanged(before, bounds)
 
 
+class AsPictures(Step):
+    """Treat all maps as pictures, once their numbers have been made into pixels."""
+
+    def layout(self, before: Layout) -> Layout:
+        return before._replace(features=False, maps=tuple(each._replace(features=False) for each in before.maps))
+
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
+        return _unchanged(before, bounds)
+
+
 class Flatten(Step):
     """Lay a picture with alpha on a background, given as a share of white."""
 
@@ -175,7 +185,8 @@ class Select(Step):
 
     def layout(self, before: Layout) -> Layout:
         if before.maps:
-            return before._replace(channels=before.map_channels, maps=())
+            features = before.features or before.maps[self.index].features
+            return before._replace(channels=before.map_channels, maps=(), features=features)
         return before._replace(channels=1, model="gray", opaque=None)
 
     def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:

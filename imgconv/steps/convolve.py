@@ -1,7 +1,6 @@
 """The step behind `apply`."""
 
 import copy
-from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,14 +10,14 @@ from imgconv.compute.stage import Stage
 from imgconv.core.choices import AlphaMode, BankLayout, Border, Combine, Global, NanMode, PaddingName
 from imgconv.core.errors import ImgconvError
 from imgconv.core.kernel import KERNEL_FIRST, Bank, Kernel
-from imgconv.core.layout import Array, DType, Layout, Map
+from imgconv.core.layout import DType, Layout, Map
 from imgconv.core.limits import MAX_KERNEL_SIDE, check_maps
 from imgconv.core.parsers import Share
 from imgconv.core.window import Axis, Window
 from imgconv.core.words import counted
 from imgconv.steps.picking import picked_channels, plane_is_picked
-from imgconv.steps.step import Plane, Step, check_has_light, resized, without_white
-from imgconv.steps.working import CellTrace, Term, plus, weighted_sum
+from imgconv.steps.rule import Rule, Sums
+from imgconv.steps.step import DIMMEST, Plane, Step, check_has_light, resized, without_white
 
 if TYPE_CHECKING:
     from imgconv.compute.sums import Recipe
@@ -125,12 +124,16 @@ class Convolve(Step):
             self._check_inputs(before)
             after = without_white(after, kernels[0].weights.dtype)
             after = after._replace(channels=1, model="gray", opaque=None, maps=())
+        features = [self.bank.trained or bool(self.combine) or _finds_features(kernel) for kernel in kernels]
         if self.combine or len(kernels) == 1:
-            return after
+            return after._replace(features=after.features or features[0])
         check_maps(after.map_count * len(kernels))
-        own = [Map(kernel.name or str(n), self.bank.trained or not kernel.total) for n, kernel in enumerate(kernels)]
+        own = [
+            Map(kernel.name or str(n), features[n], None if self.bank.trained else kernel)
+            for n, kernel in enumerate(kernels)
+        ]
         if after.maps:
-            own = [Map(f"{old.label} > {new.label}", old.stretch or new.stretch) for new in own for old in after.maps]
+            own = [Map(f"{old.label} > {new.label}", old.features or new.features) for new in own for old in after.maps]
         return after._replace(channels=after.channels * len(kernels), maps=tuple(own))
 
     def _check_inputs(self, before: Layout) -> None:
@@ -209,39 +212,21 @@ class Convolve(Step):
     def input_channels(self) -> int | None:
         return len(self.kernels[0].weights) if self.bank.sums_channels else None
 
-    def mixes_channels(self, before: Layout) -> bool:
-        return self.bank.sums_channels
-
-    def terms(self, before: Layout, cells: Array, channel: int) -> list[Term]:
-        recipe = self.recipe(before)
-        own_kernel, first_input = (channel, 0) if recipe.summed else divmod(channel, before.channels)
-        kernels = range(len(recipe.weights)) if recipe.combine else [own_kernel]
-        return [
-            Term(index, cells[:, :, index], plane, kernel)
-            for kernel in kernels
-            for index, plane in enumerate(recipe.weights[kernel], first_input)
-        ]
-
-    def sentence(self, before: Layout, cell: CellTrace) -> str:
-        recipe = self.recipe(before)
-        if recipe.chosen is not None and cell.terms[0].channel % before.map_channels not in recipe.chosen:
-            return f"this channel passes through: {cell.result}"
-        sums = [
-            weighted_sum(list(terms), recipe.divisors[kernel], recipe.offsets[kernel])
-            for kernel, terms in groupby(cell.terms, key=lambda term: term.kernel)
-        ]
-        words = sums[0]
-        if recipe.combine:
-            maps = ", ".join(sums) if len(sums) <= 3 else counted(len(sums), "map")
-            words = f"{recipe.combine}({maps}){plus(recipe.final_offset)}"
-        remarks = []
-        if before.alpha:
+    def rule(self, before: Layout) -> Rule:
+        recipe, remarks = self.recipe(before), []
+        if before.alpha and "plain" not in recipe.alpha:
             remarks.append("with alpha taken into account")
         if recipe.linear:
             remarks.append("in linear light")
         if recipe.ignore_nan:
             remarks.append("with NaN left out")
-        return cell.equation(words, *remarks)
+        sums = Sums(recipe.weights, recipe.divisors, recipe.offsets, recipe.summed, recipe.combine, recipe.final_offset)
+        return Rule(sums=sums, mixes=recipe.summed, chosen=recipe.chosen, remarks=tuple(remarks))
+
+
+def _finds_features(kernel: Kernel) -> bool:
+    """Say whether a kernel takes a picture's brightness away, as one that sums to 0 does."""
+    return not kernel.has_offset and kernel.total / kernel.divisor < DIMMEST
 
 
 def _has_negative(kernel: Kernel) -> bool:

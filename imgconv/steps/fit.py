@@ -5,6 +5,7 @@ from imgconv.compute.stage import ExactStage, Stage
 from imgconv.core.choices import NanMode
 from imgconv.core.layout import DType, Layout
 from imgconv.core.window import Scaling
+from imgconv.steps.rule import Rule
 from imgconv.steps.step import Step, check_has_light, in_light
 
 
@@ -38,6 +39,9 @@ class Fit(Step):
             check_has_light(before)
         (x, y), (across, down) = self._scalings(before), before.mapping
         return before._replace(height=y.outputs, width=x.outputs, mapping=(across.scaled(x), down.scaled(y)))
+
+    def rule(self, before: Layout) -> Rule:
+        return Rule(f"resampled from the {before.size} picture")
 
     def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
         from imgconv.compute.resampling import Resampling  # a chain without this step need not load it

@@ -8,8 +8,8 @@ from imgconv.core.errors import ImgconvError
 from imgconv.core.layout import FLOAT64, Array, DType, Layout
 from imgconv.core.window import Window
 from imgconv.steps.channels import Flatten
+from imgconv.steps.rule import Rule, Sums
 from imgconv.steps.step import Step, without_white
-from imgconv.steps.working import CellTrace, Term, spelled, weighted_sum
 
 
 class Dense(Step):
@@ -51,7 +51,7 @@ class Dense(Step):
                 f"the weights take {inputs} values, but their input is {seen.dimensions} = {given}. "
                 "Use an image of the size that the network was made for."
             )
-        return Layout(1, 1, outputs, without_white(before, self.weights.dtype).dtype, kind="scores")
+        return Layout(1, 1, outputs, without_white(before, self.weights.dtype).dtype, kind="scores", features=True)
 
     def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
         dtype = bounds.float_type(floats) if bounds.bounded else FLOAT64  # float32 could overflow on the way
@@ -65,16 +65,10 @@ class Dense(Step):
 
         return WindowStage(function, Bounds(dtype), len(weights), self.window(before))
 
-    def mixes_channels(self, before: Layout) -> bool:
-        return True
-
-    def terms(self, before: Layout, cells: Array, channel: int) -> list[Term]:
-        planes = self.weights[channel].reshape(-1, *cells.shape[:2])
-        return [Term(index, cells[:, :, index], plane) for index, plane in enumerate(planes)]
-
-    def sentence(self, before: Layout, cell: CellTrace) -> str:
-        bias = 0 if self.bias is None else float(self.bias[cell.channel])
-        return f"{weighted_sum(cell.terms, 1, bias)} = {cell.result}"
+    def rule(self, before: Layout) -> Rule:
+        weights = self.weights.reshape(len(self.weights), -1, before.height, before.width)
+        offsets = np.zeros(len(weights)) if self.bias is None else self.bias
+        return Rule(sums=Sums(weights, np.ones(len(weights)), offsets), mixes=True)
 
 
 class Softmax(Step):
@@ -109,9 +103,5 @@ class Softmax(Step):
             return WholeFrameStage(function, Bounds(dtype), 1, window)
         return Stage(function, Bounds(dtype), before.channels)
 
-    def mixes_channels(self, before: Layout) -> bool:
-        return True
-
-    def sentence(self, before: Layout, cell: CellTrace) -> str:
-        score = cell.terms[0].inputs[np.ix_(cell.rows == cell.y, cell.columns == cell.x)].item()
-        return f"exp({spelled(score)}) ÷ the sum of exp of all scores = {cell.result}"
+    def rule(self, before: Layout) -> Rule:
+        return Rule("exp({own}) ÷ the sum of exp of all scores", mixes=True)

@@ -8,9 +8,9 @@ from imgconv.compute.arrays import own
 from imgconv.compute.bounds import Bounds, stored
 from imgconv.compute.stage import ExactStage, Stage
 from imgconv.core.layout import FLOAT64, Array, DType, Layout
-from imgconv.core.words import brief
-from imgconv.steps.step import Step, without_white
-from imgconv.steps.working import CellTrace, plus, spelled
+from imgconv.core.words import brief, plus
+from imgconv.steps.rule import Rule
+from imgconv.steps.step import DIMMEST, Step, without_white
 
 
 def in_place(change: Callable[[Array], object], layout: Layout, bounds: Bounds, kind: type[Stage] = Stage) -> Stage:
@@ -99,5 +99,21 @@ class Scale(Step):
         stage.gain = abs(self.factor)
         return stage
 
-    def sentence(self, before: Layout, cell: CellTrace) -> str:
-        return f"{spelled(cell.terms[0].inputs.item())} × {self.spelled_factor}{plus(self.offset)} = {cell.result}"
+    def layout(self, before: Layout) -> Layout:
+        return before._replace(features=before.features or abs(self.factor) < DIMMEST)
+
+    def rule(self, before: Layout) -> Rule:
+        return Rule(f"{{own}} × {self.spelled_factor}{plus(self.offset)}")
+
+
+class Denoise(Step):
+    """Set to 0 what is no larger than the rounding error of the steps before it."""
+
+    def __init__(self, noise: float) -> None:
+        self.noise = noise
+
+    def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
+        def change(tile: Array) -> None:
+            np.copyto(tile, 0, where=np.abs(tile) <= self.noise)
+
+        return in_place(change, before, bounds, ExactStage)

@@ -1,15 +1,13 @@
 """The step behind `pool`."""
 
-import numpy as np
-
 from imgconv.compute.bounds import Bounds
 from imgconv.compute.stage import Stage
 from imgconv.core.choices import Global, NanMode, PaddingName, Partial, PoolMode
 from imgconv.core.errors import ImgconvError
-from imgconv.core.layout import Array, DType, Layout
+from imgconv.core.layout import DType, Layout
 from imgconv.core.window import Axis, Window
+from imgconv.steps.rule import Rule
 from imgconv.steps.step import Step, check_has_light, in_light, resized
-from imgconv.steps.working import CellTrace, listed
 
 
 class Pool(Step):
@@ -41,7 +39,7 @@ class Pool(Step):
             raise ImgconvError("<--linear> averages light, and a sum is no picture. Use <--mode mean>.")
         self.size, self.stride, self.mode = size, stride, mode
         self.padding, self.partial, self.nan = padding, partial, nan
-        self.linear = linear and not self.has_winner  # the brightest pixel is the same in any light
+        self.linear = linear and mode not in ("max", "min")  # the brightest pixel is the same in any light
 
     @property
     def title(self) -> str:
@@ -84,22 +82,13 @@ class Pool(Step):
 
         return in_light(make, before, bounds, floats) if self.linear else make(bounds)
 
-    @property
-    def has_winner(self) -> bool:
-        return self.mode in ("max", "min")
-
-    def influence(self, products: Array, value: float) -> Array:
-        if self.mode in ("max", "min", "median"):
-            return -np.abs(products - value)
-        return super().influence(products, value)
-
-    def sentence(self, before: Layout, cell: CellTrace) -> str:
+    def rule(self, before: Layout) -> Rule:
         remarks = []
         if before.alpha:
             remarks.append("with alpha taken into account")
         if self.linear:
             remarks.append("in linear light")
-        words = cell.equation(f"{self.mode}({listed(cell.terms[0].inputs[cell.real])})", *remarks)
-        if self.has_winner and cell.lead:
-            words += f"; the cell at {cell.lead[0]},{cell.lead[1]} won"
-        return words
+        if self.nan == "ignore":
+            remarks.append("with NaN left out")
+        picks, has_winner = self.mode in ("max", "min", "median"), self.mode in ("max", "min")
+        return Rule(f"{self.mode}({{all}})", picks=picks, has_winner=has_winner, remarks=tuple(remarks))

@@ -11,11 +11,11 @@ from imgconv.core.kernel import Kernel
 from imgconv.core.layout import Array, DType, Layout
 from imgconv.core.parsers import Region
 from imgconv.core.window import Box, Window
-from imgconv.core.words import brief, counted
+from imgconv.core.words import counted
 from imgconv.steps import plan
 from imgconv.steps.picking import picked_channels, plane_is_picked
+from imgconv.steps.rule import Rule
 from imgconv.steps.step import Plane, Step
-from imgconv.steps.working import CellTrace, Term
 
 _EVERYWHERE = Box(0, 2**62, 0, 2**62)
 
@@ -121,27 +121,8 @@ class Selected(Step):
     def weight_count(self) -> int:
         return self.filter.weight_count
 
-    @property
-    def has_winner(self) -> bool:
-        return self.filter.has_winner
-
-    def acts_on(self, box: Box) -> bool:
-        return bool(self._area().parts(box))
-
-    def mixes_channels(self, before: Layout) -> bool:
-        return self.filter.mixes_channels(before)
-
-    def terms(self, before: Layout, cells: Array, channel: int) -> list[Term]:
-        return self.filter.terms(before, cells, channel)
-
-    def influence(self, products: Array, value: float) -> Array:
-        return self.filter.influence(products, value)
-
-    def sentence(self, before: Layout, cell: CellTrace) -> str:
-        picked, mask = picked_channels(self.selection.channels, before), self.selection.mask
-        if picked is not None and cell.channel % before.map_channels not in picked:
-            return f"this channel passes through: {cell.result}"
-        remarks = [f"then {step.title}" for step in self.steps[1:]]
-        if mask and (share := mask.pixels[cell.y, cell.x, 0] / mask.white) < 1:
-            remarks.append(f"of which the mask lets {brief(100 * share, 3)}% through")
-        return self.filter.sentence(before, cell._replace(remarks=tuple(remarks)))
+    def rule(self, before: Layout) -> Rule:
+        rule = self.filter.rule(before)
+        chosen = picked_channels(self.selection.channels, before) or rule.chosen
+        remarks = (*rule.remarks, *(f"then {step.title}" for step in self.steps[1:]))
+        return rule._replace(chosen=chosen, remarks=remarks, shares=self._area().shares)

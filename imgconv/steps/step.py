@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
 from imgconv.compute.bounds import Bounds
 from imgconv.compute.stage import Stage
 from imgconv.core.errors import ImgconvError
 from imgconv.core.kernel import Kernel
-from imgconv.core.layout import FLOAT32, FLOAT64, Array, DType, Layout
-from imgconv.core.window import Box, Window
-from imgconv.steps.working import CellTrace, Term, listed
+from imgconv.core.layout import FLOAT32, FLOAT64, DType, Layout
+from imgconv.core.window import Window
+from imgconv.steps.rule import Rule
+
+DIMMEST = 1 / 8  # a step that leaves less of a picture's brightness gives features, not a darker picture
 
 
 class Plane(NamedTuple):
@@ -80,32 +80,8 @@ class Step:
         """How many channels its weights were made for, if it matters."""
         return None
 
-    @property
-    def has_winner(self) -> bool:
-        """Whether each output is one of its window's cells, picked over the others."""
-        return False
-
-    def acts_on(self, box: Box) -> bool:
-        """Say whether it computes any output in this box, and does not just hand its input on."""
-        return True
-
-    def mixes_channels(self, before: Layout) -> bool:
-        """Say whether an output channel draws on several input channels."""
-        return self.layout(before).channels != before.channels
-
-    def terms(self, before: Layout, cells: Array, channel: int) -> list[Term]:
-        """Pick from a window's `(rows, columns, channels)` what one output channel is made of."""
-        sources = range(before.channels) if self.layout(before).channels != before.channels else [channel]
-        return [Term(index, cells[:, :, index]) for index in sources]
-
-    def influence(self, products: Array, value: float) -> Array:
-        """Rate how much each of the terms' products did for an output. A trace follows the highest."""
-        return products if value > 0 else np.abs(products)
-
-    def sentence(self, before: Layout, cell: CellTrace) -> str:
-        """Spell out the arithmetic of one cell."""
-        inputs = np.concatenate([term.inputs.ravel() for term in cell.terms])
-        return f"{self.title}({listed(inputs)}) = {cell.result}"
+    def rule(self, before: Layout) -> Rule:
+        return Rule(f"{self.title}({{all}})", mixes=self.layout(before).channels != before.channels)
 
 
 def resized(before: Layout, window: Window) -> Layout:
@@ -117,7 +93,7 @@ def resized(before: Layout, window: Window) -> Layout:
 def without_white(layout: Layout, precision: DType = FLOAT32) -> Layout:
     """Describe numbers that are no longer brightness, such as activations."""
     wide = FLOAT64 in (layout.dtype, precision) or (layout.dtype.kind != "f" and layout.dtype.itemsize > 2)
-    return layout._replace(white=None, gain=1, same_units=False, dtype=FLOAT64 if wide else FLOAT32)
+    return layout._replace(white=None, gain=1, same_units=False, features=True, dtype=FLOAT64 if wide else FLOAT32)
 
 
 def check_has_light(layout: Layout) -> None:

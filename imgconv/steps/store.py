@@ -149,20 +149,23 @@ class Diverge(Step):
         self.reach = reach or 1
 
     def layout(self, before: Layout) -> Layout:
-        return before._replace(model="rgb", channels=3 + before.alpha, white=1, nodata=None, same_units=False)
+        channels = (3 + before.alpha) * before.map_count
+        return before._replace(model="rgb", channels=channels, white=1, nodata=None, same_units=False)
 
     def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
-        dtype, colours = bounds.float_type(floats), before.channels - before.alpha
+        dtype, colours = bounds.float_type(floats), before.map_channels - before.alpha
+        channels = self.layout(before).channels
 
         def function(tile: Array) -> Array:
-            share = sum(tile[:, :, channel].astype(dtype) for channel in range(colours)) / (colours * self.reach)
-            result = planes((*tile.shape[:2], 3 + before.alpha), dtype)
-            for channel, drop in enumerate((-share, abs(share), share)):
-                result[:, :, channel] = 1 - np.clip(drop, 0, 1)
-            result[:, :, 3:] = tile[:, :, colours:]
+            result = planes((*tile.shape[:2], channels), dtype)
+            for part, out in zip(np.split(tile, before.map_count, axis=2), np.split(result, before.map_count, axis=2)):
+                share = sum(part[:, :, channel].astype(dtype) for channel in range(colours)) / (colours * self.reach)
+                for channel, drop in enumerate((-share, abs(share), share)):
+                    out[:, :, channel] = 1 - np.clip(drop, 0, 1)
+                out[:, :, 3:] = part[:, :, colours:]
             return result
 
         bounds = Bounds(dtype, 0, max(before.opaque or 1, 1)) if bounds.bounded else Bounds(dtype)
-        stage = Stage(function, bounds, 3 + before.alpha)
+        stage = Stage(function, bounds, channels)
         stage.gain = 1 / self.reach
         return stage

@@ -1,27 +1,26 @@
-"""A matrix as coloured cells, which terminals and pictures both draw."""
+"""A matrix as coloured cells, which terminals, figures and notebooks all draw."""
 
 import math
-from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
+from imgconv.analysis import probing
+from imgconv.core.kernel import Kernel
 from imgconv.core.layout import Array
-from imgconv.core.words import brief
+from imgconv.core.parsers import Share
+from imgconv.core.words import brief, plus
+from imgconv.image import Frame, Image
+from imgconv.views.colour import MISSING, TABLE_SIDE, Colour, Scale, channel_scales, ink_on, scale_of
 
-Colour: TypeAlias = tuple[int, int, int]
-
-# Every cell has its own background, so a table reads the same on dark and light terminals.
-_SEQUENTIAL = ((38, 45, 72), (40, 94, 130), (42, 150, 140), (140, 205, 130), (240, 245, 190))
-_DIVERGING = ((33, 90, 172), (135, 180, 220), (243, 243, 240), (240, 160, 130), (178, 30, 45))
-AMBER, GRAY = (255, 190, 40), (128, 128, 128)
+_MOST_VALUES = 4096
 
 
 class Cell(NamedTuple):
     text: str
     ink: Colour
     paper: Colour | None  # None shows the background
-    lit: bool = False
+    lit: bool = False  # whether it lies in the window
     padding: bool = False
 
 
@@ -30,55 +29,78 @@ class Grid(NamedTuple):
 
     title: str
     values: Array
-    scale: tuple[float, float] | None = None  # default: that of the values
+    scale: Scale | None = None  # default: that of the values
     lit: Array | None = None
     padding: Array | None = None
     hidden: Array | None = None
-    width: int = 0  # of a cell's text, at least
+    letters: int = 0  # in a cell's text, at least
+    kind: str = "picture"  # as in `Layout`: a figure draws scores as bars
+    divisor: float = 1  # of a kernel
+    offset: str = ""  # of a kernel, with its sign, such as "+ 50%"
+
+    @property
+    def footer(self) -> str:
+        return f"÷ {brief(self.divisor, 6)} {self.offset}".strip() if self.divisor != 1 else self.offset
+
+    def mask(self, name: str) -> Array:
+        found = getattr(self, name)
+        return np.zeros(self.values.shape, bool) if found is None else found
+
+    @property
+    def colours(self) -> Array:
+        return (self.scale or scale_of(self.values)).colours(self.values.astype(float))
 
     def cells(self) -> list[list[Cell]]:
-        scale = self.scale or scale_of(self.values)
-        masks = [
-            np.zeros(self.values.shape, bool) if mask is None else mask
-            for mask in (self.lit, self.padding, self.hidden)
-        ]
-        rows = zip(self.values.tolist(), *(mask.tolist() for mask in masks))
-        return [[_cell(value, scale, *flags) for value, *flags in zip(*row)] for row in rows]
+        parts = (self.values, self.colours, *map(self.mask, ("lit", "padding", "hidden")))
+        return [[_cell(*each) for each in zip(*row)] for row in zip(*(part.tolist() for part in parts))]
+
+    @property
+    def widest(self) -> int:
+        """Count the letters of the longest number."""
+        return max(self.letters, *(len(brief(value)) for value in set(self.values.ravel().tolist())))
 
 
-def scale_of(values: Array) -> tuple[float, float]:
-    finite = values[np.isfinite(values)]
-    return (float(finite.min()), float(finite.max())) if finite.size else (0, 0)
-
-
-def _blend(first: Colour, second: Colour, share: float) -> Colour:
-    red, green, blue = (round(a + (b - a) * share) for a, b in zip(first, second))
-    return red, green, blue
-
-
-def colour_of(value: float, scale: tuple[float, float]) -> Colour:
-    """Colour by a diverging scale around 0 if there are negative numbers, else from dark to light."""
-    low, high = scale
-    if not math.isfinite(value):
-        return GRAY
-    if low < 0:
-        stops, share = _DIVERGING, 0.5 + value / max(-low, high) / 2
-    else:
-        stops, share = _SEQUENTIAL, (value - low) / (high - low) if high > low else 0.5 if value > 0 else 0
-    place = min(max(share, 0), 1) * (len(stops) - 1)
-    index = min(int(place), len(stops) - 2)
-    return _blend(stops[index], stops[index + 1], place - index)
-
-
-@lru_cache(maxsize=8192)
-def _cell(value: float, scale: tuple[float, float], lit: bool, padding: bool, hidden: bool) -> Cell:
+def _cell(value: float, colour: list[int], lit: bool, padding: bool, hidden: bool) -> Cell:
     if hidden:
-        return Cell("·", GRAY, None)
+        return Cell("·", MISSING, None)
     if padding:
-        text = "" if math.isnan(value) else brief(value)
-        return Cell(text, (90, 60, 0) if lit else GRAY, (255, 232, 170) if lit else None, lit, True)
-    paper = colour_of(value, scale)
-    if lit:
-        paper = _blend(paper, AMBER, 0.85)
-    light = sum(weight * (part / 255) ** 2.2 for weight, part in zip((0.2126, 0.7152, 0.0722), paper)) > 0.18
-    return Cell(brief(value), (0, 0, 0) if light else (255, 255, 255), paper, lit)
+        return Cell("" if math.isnan(value) else brief(value), MISSING, None, lit, True)
+    paper = (colour[0], colour[1], colour[2])
+    return Cell(brief(value), ink_on(paper), paper, lit)
+
+
+def of_frame(frame: Frame, scales: list[Scale], title: str = "") -> list[Grid]:
+    """Return a grid for each channel; or one for all, if the frame is a single pixel."""
+    pixels, layout = frame.pixels(), frame.layout
+    if layout.channels == 1:
+        return [Grid(f"{title} {layout.size}".strip(), pixels[:, :, 0], scales[0])]
+    if layout.shape[:2] == (1, 1):
+        return [Grid(f"{title} {layout.dimensions}, by channel".strip(), pixels[0], scales[0])]
+    names = enumerate(layout.channel_names())
+    return [Grid(f"{title} {name}".strip(), pixels[:, :, index], scales[index]) for index, name in names]
+
+
+def is_small(image: Image) -> bool:
+    """Say whether an image's numbers are few enough to read."""
+    return (
+        image.layout.height <= TABLE_SIDE and sum(math.prod(each.layout.shape) for each in image.frames) <= _MOST_VALUES
+    )
+
+
+def of_image(image: Image, title: str = "") -> list[Grid]:
+    """Return a grid for each channel of each frame."""
+    frames = [probing.as_shown(frame).computed() for frame in image.frames]
+    shared = channel_scales(frames) if image.uniform else None
+    titles = [f"frame {number}" for number in range(len(frames))] if len(frames) > 1 else [title]
+    return [
+        grid for frame, own in zip(frames, titles) for grid in of_frame(frame, shared or channel_scales([frame]), own)
+    ]
+
+
+def of_kernel(kernel: Kernel, title: str, scale: Scale | None = None) -> list[Grid]:
+    """Return a grid for each input channel that a kernel takes, with its divisor and offset under the last."""
+    planes = kernel.weights.reshape(-1, *kernel.weights.shape[-2:])
+    titles = [title] if len(planes) == 1 else [f"{title}, input {index}" for index in range(len(planes))]
+    grids = [Grid(name, plane, scale or scale_of(planes)) for name, plane in zip(titles, planes)]
+    offset = f"+ {kernel.offset}".replace("+ -", "- ") if isinstance(kernel.offset, Share) else plus(kernel.offset)
+    return [*grids[:-1], grids[-1]._replace(divisor=kernel.divisor, offset=offset.strip() if kernel.has_offset else "")]

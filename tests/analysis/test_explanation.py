@@ -4,7 +4,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import imgconv
-from imgconv.analysis import explanation
+from imgconv.analysis import explanation, probing
 from imgconv.core.layout import Layout
 from imgconv.image import Image
 from imgconv.language import grammar
@@ -40,7 +40,7 @@ def test_pixels_outside_the_source_region_have_no_say(steps, seed):
     rng = np.random.default_rng(seed)
     image, chain = rng.integers(0, 99, (19, 23)), grammar.parse(" | ".join(steps)).steps
     try:
-        probes = explanation.probes(Image.of(image).frames[0], chain)
+        probes = probing.probes(Image.of(image).frames[0], chain)
     except imgconv.ImgconvError:
         assume(False)
     last = probes[-1].layer.after
@@ -48,13 +48,13 @@ def test_pixels_outside_the_source_region_have_no_say(steps, seed):
     region = explanation.source_region([probe.layer for probe in probes], x, y)
     other = rng.integers(0, 99, image.shape)
     other[region.slices] = image[region.slices]
-    traced = explanation.trace(probes, x, y)[0][1].values[0]
+    traced = probing.trace(probes, x, y)[0][1].values[0]
     assert imgconv.run(other, steps)[y, x] == pytest.approx(traced, abs=1e-9)
 
 
 def test_products_add_up_to_the_engines_value(rng):
     image = rng.integers(0, 256, (8, 8, 3), np.uint8)
     step = convolution(rng.integers(-3, 4, (2, 3, 3, 3)), ApplySettings(dilation=(2, 2), border="reflect")).steps
-    (probe,) = explanation.probes(Image.of(image).frames[0], step)
+    (probe,) = probing.probes(Image.of(image).frames[0], step)
     cell = probe.trace_cell(0, 7, channel=1)
     assert sum(term.products.sum() for term in cell.terms) == cell.values[1]

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 EXAMPLES = """
 imgconv kernels
 imgconv kernels gaussian:1
+imgconv kernels blur -f latex
 imgconv kernels spreadsheet.csv -o clean.txt
 imgconv kernels 'model.safetensors#conv1.weight' -o filters.png
 """
@@ -27,7 +28,8 @@ Kernel = Annotated[
 def kernels(
     kernel: Kernel = None,
     layout: cli.Layout = "oihw",
-    output: Annotated[str | None, cli.output("Write a kernel file, or a picture of the weights.")] = None,
+    output: Annotated[str | None, cli.output("Write a kernel file, or a picture or .svg of the weights.")] = None,
+    format: cli.Markup = None,
     quiet: cli.Quiet = False,
     color: cli.Color = "auto",
 ) -> None:
@@ -37,8 +39,10 @@ def kernels(
     """
     reporter = Reporter(quiet, color)
     if kernel is None:
-        if output:
-            raise ImgconvError("-o needs a kernel to write. Name one, as in: imgconv kernels sharpen -o sharpen.txt")
+        if output or format:
+            raise ImgconvError(
+                "-o and -f need a kernel to write. Name one, as in: imgconv kernels sharpen -o sharpen.txt"
+            )
         _list(reporter)
         return
 
@@ -51,12 +55,22 @@ def kernels(
 
     bank = catalog.find(kernel, layout)
     target, guard = output or STANDARD, Guard(bank.files)
-    format = registry.BY_SUFFIX.get(planner.suffix_of(target))
-    if format and not format.has("numbers"):
-        from imgconv.views.figures import sheet
+    suffix = planner.suffix_of(target)
+    is_picture = suffix in registry.BY_SUFFIX and not registry.BY_SUFFIX[suffix].has("numbers")
+    if (markup := planner.printed_as(format, output)) in ("latex", "markdown"):
+        from imgconv.views import grid
 
-        written = writing.write_named(Image([sheet.of_kernels(bank)]), target, Saving(), guard)
-        reporter.info(f"wrote {written.where}: {counted(len(bank.kernels), 'kernel')}")
+        grids = [each for one in bank.kernels for each in grid.of_kernel(one, one.name or "kernel")]
+        writing.write_markup(grids, markup, guard.named(target))
+    elif is_picture or suffix == "svg":
+        from imgconv.views.figures import raster, sheet, svg
+
+        if is_picture:
+            writing.write_named(Image([raster.frame(sheet.of_kernels(bank))]), target, Saving(), guard)
+        else:
+            with writing.opened(guard.named(target)) as out:
+                out.write(svg.document(sheet.of_kernels(bank)))
+        reporter.info(f"wrote {target}: {counted(len(bank.kernels), 'kernel')}")
     elif not output and (is_terminal(sys.stdout) or color == "always"):
         _print(bank, reporter)
     else:
@@ -89,7 +103,8 @@ def _list(reporter: Reporter) -> None:
 
 def _print(bank: "Bank", reporter: Reporter) -> None:
     from imgconv.formats.kernel_files import spelled_setting
-    from imgconv.image import Frame, Image
+    from imgconv.image import Image
+    from imgconv.views.colour import as_features
     from imgconv.views.terminal import result, styled
 
     screen, blocks = reporter.screen(), []
@@ -98,7 +113,7 @@ def _print(bank: "Bank", reporter: Reporter) -> None:
         tables = result.kernel_tables(kernel, title) if kernel.weights.size <= 1024 else []
         if not tables or styled.width_of(tables[0]) > screen.width:
             plane = kernel.weights.reshape(-1, kernel.weights.shape[-1], 1)
-            tables = [[styled.line(title, "bold"), *result.preview(Image([Frame.of(plane)]), screen)]]
+            tables = [[styled.line(title, "bold"), *result.preview(Image([as_features(plane)]), screen)]]
         blocks.append(tables)
     notes = [f"merged by {bank.combine}"] if bank.combine else []
     notes += [f"{name}: {spelled_setting(value)}" for name, value in bank.kernels[0].settings]

@@ -127,12 +127,20 @@ Split = Annotated[bool, typed(_SPLIT, "Output")]
 Force = Annotated[bool, typed(_FORCE, "Output")]
 SkipExisting = Annotated[bool, typed(_SKIP_EXISTING, "Output")]
 Format = Annotated[str | None, typed(options.FORMAT, "Output")]
+_MARKUP = Option(
+    "format",
+    Choice(choices.Markup, aliases={"tex": "latex", "md": "markdown"}),
+    "Print the numbers as latex or markdown.",
+    short="-f",
+)
+Markup = Annotated[choices.Markup | None, typed(_MARKUP, FIRST)]
 Range = Annotated[choices.Range | None, typed(options.RANGE, "Output")]
 Depth = Annotated[choices.Depth | None, typed(options.DEPTH, "Output")]
 Quality = Annotated[int | None, typed(options.QUALITY, "Output")]
 Lossless = Annotated[bool, typed(options.LOSSLESS, "Output")]
 Compress = Annotated[choices.Compress, typed(options.COMPRESS, "Output")]
 Strip = Annotated[bool, typed(options.STRIP, "Output")]
+Detail = Annotated[Pair | None, typed(options.DETAIL, "Output")]
 Quiet = Annotated[bool, typed(_QUIET, "Output")]
 Color = Annotated[choices.When, typed(_COLOR, "Output")]
 

@@ -30,6 +30,7 @@ def run(
     lossless: cli.Lossless = False,
     compress: cli.Compress = "fast",
     strip: cli.Strip = False,
+    detail: cli.Detail = None,
     quiet: cli.Quiet = False,
     color: cli.Color = "auto",
     recursive: cli.Recursive = False,
@@ -49,7 +50,7 @@ def run(
         chain,
         filtering.Reading(gray, frames, max_pixels, nodata),
         filtering.Placing(output, dir, split, force, skip_existing),
-        filtering.Saving(format, range, depth, quality, lossless, compress, strip),
+        filtering.Saving(format, range, depth, quality, lossless, compress, strip, detail),
         filtering.Scheduling(recursive, jobs, cluster),
     )
     return filtering.run(job, images, filtering.Reporter(quiet, color))

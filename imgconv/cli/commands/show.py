@@ -26,6 +26,7 @@ _JSON = Option("json", parse_flag, "Print only the facts: one line of JSON for e
 def show(
     images: cli.Images = None,
     json: Annotated[bool, cli.typed(_JSON, cli.FIRST)] = False,
+    format: cli.Markup = None,
     gray: cli.Gray = False,
     frames: cli.Frames = False,
     max_pixels: cli.MaxPixels = MAX_PIXELS,
@@ -55,21 +56,26 @@ def show(
         try:
             if number and not json:
                 print()
-            _show(Input(path, reading), json, range, reporter)
+            _show(Input(path, reading), "json" if json else format, range, reporter)
         except ImgconvError as error:
             fail(error)
     return max(statuses)
 
 
-def _show(item: "Input", as_json: bool, range: str | None, reporter: Reporter) -> None:
+def _show(item: "Input", format: str | None, range: str | None, reporter: Reporter) -> None:
     from imgconv.analysis.description import Description
     from imgconv.formats import tone
     from imgconv.image import Image
 
-    if as_json:
+    if format == "json":
         import json
 
         print(json.dumps(Description.of(item.name, item.result).record()), flush=True)
+        return
+    if format:
+        from imgconv.views import grid, markup
+
+        print(markup.written(grid.of_image(item.result), format), end="")
         return
     from imgconv.views.terminal import result, styled
 

@@ -6,7 +6,7 @@ import sys
 from imgconv.cli import progress
 from imgconv.cli.inputs import Input
 from imgconv.cli.output import writing
-from imgconv.cli.output.planner import Place, Plan, Planner
+from imgconv.cli.output.planner import TABLE, Place, Plan, Planner, printed_as
 from imgconv.cli.reporter import Reporter, is_terminal
 from imgconv.cli.standard import STANDARD
 from imgconv.compute.threads import reporting
@@ -87,13 +87,17 @@ class Delivery:
         return bool(block)
 
     def _print_table(self, plan: Plan) -> None:
-        from imgconv.views.terminal import result, styled
+        from imgconv.views import grid
+        from imgconv.views.terminal import styled
 
-        (target,) = plan.targets
-        assert target
+        (target,), kind = plan.targets, printed_as(self.planner.saving.format, self.planner.placing.output)
+        assert target and kind
+        if kind != TABLE:
+            writing.write_markup(grid.of_image(self.result), kind, target)
+            return
         if target.path == STANDARD and is_terminal(sys.stdout) and self._show_working():
             return
-        block = styled.flowed(result.tables(self.result), self.reporter.screen().width)
+        block = styled.flowed(map(styled.table, grid.of_image(self.result)), self.reporter.screen().width)
         if target.path == STANDARD:
             self.reporter.show(block)
         else:

@@ -18,7 +18,14 @@ from imgconv.formats import registry
 from imgconv.formats.registry import Format
 from imgconv.image import Image
 
-TABLE = "table"  # what -f takes besides formats
+TABLE = "table"
+PRINTED = {
+    TABLE: TABLE,
+    "latex": "latex",
+    "tex": "latex",
+    "markdown": "markdown",
+    "md": "markdown",
+}  # -f takes these too
 
 
 class Placing(NamedTuple):
@@ -65,6 +72,13 @@ def suffix_of(target: str) -> str:
     return suffix if suffix in registry.BY_SUFFIX or suffix in choice.TEXT_SUFFIXES else ""
 
 
+def printed_as(format: str | None, target: str | None) -> str | None:
+    """Return the kind of table that -f asks for, or else the suffix of the target; None for any other format."""
+    if format or (target and target != STANDARD):
+        return PRINTED.get(format or registry.suffix_of(target or ""))
+    return None
+
+
 def format_of(target: str, image: Image, saving: Saving) -> Format:
     """Choose the format for a target that the user named. Pipes and devices without a suffix are streams."""
     suffix = suffix_of(target)
@@ -106,7 +120,7 @@ class Planner:
         placing, named = self.placing, item.path != STANDARD
         if self.batch and not placing.dir and self._lists_guesses(item):
             return Place.GUESSES
-        if self.saving.format == TABLE:
+        if printed_as(self.saving.format, placing.output):
             if self.batch or placing.dir:
                 raise ImgconvError("a table is printed, for one input. Use -f txt or -f csv for files.")
             return Place.TABLE

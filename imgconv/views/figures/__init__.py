@@ -1,1 +1,1 @@
-"""Sheets, marked pictures and animations, as images."""
+"""Sheets, figures, marked pictures and animations."""

@@ -1,85 +1,101 @@
-"""Scenes as the frames of an animated picture."""
+"""Scenes as figures: a still of one cell's working, or the frames of an animation."""
 
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import partial
 
-import numpy as np
+from imgconv.core.errors import ImgconvError
+from imgconv.image import Image, Metadata
+from imgconv.views.arithmetic import Scene, Working
+from imgconv.views.colour import scale_of
+from imgconv.views.figures import parts, raster
+from imgconv.views.figures.drawing import FAINT, Drawing, column, row, words
+from imgconv.views.grid import Grid
 
-from imgconv.core.layout import UINT8, Array, Layout
-from imgconv.core.words import printable
-from imgconv.image import Frame, Image, Metadata
-from imgconv.views.arithmetic import Scene
-from imgconv.views.figures.lettering import length, lettering
-from imgconv.views.grid import Cell, Colour, Grid
-
-_MARGIN, _GAP, _BAND = 24, 28, 34
-_WHITE, _INK, _OUTLINE, _DASH = (255, 255, 255), (30, 34, 48), (200, 110, 0), (170, 170, 170)
-_SHADES = 6  # of ink at a letter's edge: few, so that a GIF's palette holds them all
-
-
-def _write(canvas: Array, words: str, size: int, ink: Colour, centred: bool = False) -> None:
-    cover = np.rint(lettering(words, size, canvas.shape[1], canvas.shape[0], centred) * _SHADES) / _SHADES
-    canvas[...] = np.rint(canvas * (1 - cover) + np.array(ink) * cover)
+_SCREEN = (1920, 1080)  # an animation fits a projector, with numbers of 12 pixels or more
+_SIDES = (48, 40, 34, 28)  # of a cell; the largest that fits is taken
+_MARGIN, _GAP, _MAP_SIDE = 24, 14, 380
 
 
-@lru_cache(maxsize=4096)
-def _tile(cell: Cell, width: int, height: int) -> Array:
-    tile = np.full((height, width, 3), _WHITE, UINT8)
-    inner = tile[1:-1, 1:-1]
-    inner[...] = cell.paper or (_WHITE if cell.padding else (240, 241, 244))
-    if cell.padding:
-        for edge in (inner[0], inner[-1], inner[:, 0], inner[:, -1]):
-            edge[np.arange(len(edge)) % 6 < 3] = _DASH
-    if cell.paper or cell.padding:
-        _write(inner, cell.text, height * 9 // 20, cell.ink, centred=True)
-    if cell.lit:
-        tile[:2] = tile[-2:] = tile[:, :2] = tile[:, -2:] = _OUTLINE
-    return tile
+def _joined(drawings: Sequence[Drawing], signs: str) -> Drawing:
+    """Put drawings in a row, with a sign between each two."""
+    height = min(each.height for each in drawings)
+    between = [parts.sign(symbol, height) for symbol in signs]
+    return row([drawings[0], *(part for pair in zip(between, drawings[1:]) for part in pair)], _GAP)
 
 
-def _cell_size(grid: Grid, side: int) -> tuple[int, int]:
-    letters = max(grid.width, *(len(cell.text) for row in grid.cells() for cell in row))
-    return max(side, length("0" * letters, side * 9 // 20) + 6), side
+def _map(grid: Grid, side: int, numbered: bool) -> Drawing:
+    if grid.kind != "picture":
+        return parts.titled(grid.title, parts.bars(grid.values.ravel(), grid.kind == "chances"))
+    if numbered:
+        return parts.numbers(grid, side)
+    drawing = parts.colours(grid, _MAP_SIDE // max(grid.values.shape))
+    return column([drawing, parts.key(grid.scale or scale_of(grid.values))], 6)
 
 
-def _places(scene: Scene) -> tuple[list[tuple[int, int, int]], int, int]:
-    """Return each grid's left edge and cell size, and the width and height that all of them need."""
-    side = min(max(640 // max(max(grid.values.shape) for grid in scene.grids), 20), 44)
-    places, left = [], _MARGIN
-    for grid in scene.grids:
-        width, height = _cell_size(grid, side)
-        places.append((left, width, height))
-        left += max(width * grid.values.shape[1], length(grid.title, 17)) + _GAP
-    return places, left - _GAP + _MARGIN, side * max(len(grid.values) for grid in scene.grids)
+def _working(working: Working, result: Grid | None, side: int, numbered: bool) -> Drawing:
+    """Where the input has no numbers, or no weights follow it, the window stands beside it."""
+
+    def cells(grid: Grid) -> Drawing:
+        return parts.numbers(grid if numbered else parts.rounded(grid), side)
+
+    drawings, signs = [_map(working.input, side, numbered)], ""
+    if not (numbered and working.kernel):
+        drawings.append(cells(working.window))
+        signs += "→"
+    if working.kernel and working.products:
+        drawings += [cells(working.kernel), cells(working.products)]
+        signs += "×="
+    if result:
+        drawings.append(_map(result, side, numbered))
+        signs += "→"
+    return _joined(drawings, signs)
 
 
-def _draw(scene: Scene, places: list[tuple[int, int, int]], layout: Layout) -> Array:
-    canvas = np.full(layout.shape, 255, UINT8)
-    top = _MARGIN // 2 + 2 * _BAND
-    _write(canvas[_MARGIN // 2 : top - _BAND, _MARGIN:-_MARGIN], printable(scene.heading), 22, _INK)
-    for grid, (left, width, height) in zip(scene.grids, places):
-        _write(
-            canvas[top - _BAND : top, left : left + length(grid.title, 17) + 8],
-            printable(grid.title),
-            17,
-            (90, 96, 112),
-        )
-        cells = np.vstack([np.hstack([_tile(cell, width, height) for cell in row]) for row in grid.cells()])
-        canvas[top : top + cells.shape[0], left : left + cells.shape[1]] = cells
-    _write(canvas[-_BAND - _MARGIN // 2 : -_MARGIN // 2, _MARGIN:-_MARGIN], scene.sentence, 22, _INK)
-    return canvas
+def _drawn(scene: Scene, side: int, numbered: bool = True, width: int | None = None) -> Drawing:
+    rows = [
+        _working(working, scene.result if working is scene.workings[-1] else None, side, numbered)
+        for working in scene.workings
+    ]
+    if not rows and scene.result:
+        rows = [_joined([_map(grid, side, numbered) for grid in (scene.input, scene.result) if grid], "→")]
+    below = [words(scene.sentence, 24, width=width), *(words(each, 17, FAINT, width) for each in scene.remarks)]
+    return column([words(scene.heading, 24, width=width), *rows, column(below)], 12)
+
+
+def still(scenes: Sequence[Scene]) -> Drawing:
+    """Draw a trace, from the last step back."""
+    return column([_drawn(scene, 44) for scene in scenes], 36).padded(_MARGIN)
+
+
+def _arrangement(scene: Scene) -> tuple[int, bool]:
+    """Return the largest cells with which a scene fits the screen, and whether its maps then keep their numbers."""
+    width, height = (side - 2 * _MARGIN for side in _SCREEN)
+    for numbered in (True, False):
+        for side in _SIDES:
+            drawing = _drawn(scene, side, numbered, width)
+            if drawing.width <= width and drawing.height <= height:
+                return side, numbered
+    raise ImgconvError(
+        "its numbers would be too small to read in an animation. Write -o page.html to explore it, "
+        "or add --at X,Y for one cell's working.",
+        scene.heading.partition("    ")[0],
+    )
 
 
 def film(scenes: Sequence[Scene]) -> Image:
-    """Draw scenes on one canvas. Those of one step share their places, so that nothing jumps."""
-    arranged = {heading: _places(scene) for heading, scene in {scene.heading: scene for scene in scenes}.items()}
-    width = max(560, *(width for _, width, _ in arranged.values()))
-    height = max(height for _, _, height in arranged.values()) + 3 * _BAND + 3 * _MARGIN // 2
-    layout = Layout.of((height, width, 3), UINT8)
-    frames = [
-        Frame.lazy(
-            layout, partial(_draw, scene, arranged[scene.heading][0], layout), partial(float, scene.seconds * 1000)
-        )
-        for scene in scenes
-    ]
+    """Draw scenes on one canvas. Those of one step share their arrangement, so that nothing jumps."""
+    lasts = {scene.heading: scene for scene in scenes}
+    arranged = {heading: _arrangement(scene) for heading, scene in lasts.items()}
+    most = _SCREEN[0] - 2 * _MARGIN
+    drawings = [_drawn(scene, *arranged[heading], most) for heading, scene in lasts.items()]
+    width = max(
+        560, *(each.width for each in drawings), *(words(scene.sentence, 20, width=most).width for scene in scenes)
+    )
+    height = max(each.height for each in drawings)
+
+    def draw(scene: Scene) -> Drawing:
+        return _drawn(scene, *arranged[scene.heading], width).padded(_MARGIN)
+
+    size = (width + 2 * _MARGIN, height + 2 * _MARGIN)
+    frames = [raster.later(*size, partial(draw, scene), partial(float, scene.seconds * 1000)) for scene in scenes]
     return Image(frames, Metadata())

@@ -2,18 +2,14 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from imgconv.analysis.explanation import Layer, Probe, traced
+from imgconv.analysis.explanation import Layer, traced
+from imgconv.analysis.probing import Probe
+from imgconv.analysis.working import CellTrace
 from imgconv.core.window import Box
 from imgconv.core.words import brief, counted
-from imgconv.steps.working import CellTrace
-from imgconv.views import arithmetic
+from imgconv.views.arithmetic import Scene, Working
 from imgconv.views.terminal import styled
-from imgconv.views.terminal.result import Screen
 from imgconv.views.terminal.styled import Block, line
-
-_MAX_WINDOW, _MAX_TERMS = 15, 3
 
 
 def sizes(layers: Sequence[Layer], width: int) -> Block:
@@ -39,39 +35,6 @@ def sizes(layers: Sequence[Layer], width: int) -> Block:
     return styled.stacked([lines, [line(f"{total} in all. The field is {seen} that one output cell sees.", "dim")]])
 
 
-def _around(probe: Probe, cell: CellTrace) -> Box:
-    """Return the whole input if it is small, else the window and a cell around it."""
-    whole = arithmetic.padded_bounds(probe)
-    if max(whole.height, whole.width) <= 12:
-        return whole
-    top, bottom, left, right = (int(each) for each in (*cell.rows[[0, -1]], *cell.columns[[0, -1]]))
-    return Box(
-        max(top - 1, whole.top), min(bottom + 2, whole.bottom), max(left - 1, whole.left), min(right + 2, whole.right)
-    )
-
-
-def _grids(probe: Probe, cell: CellTrace, screen: Screen) -> list[Block]:
-    if not (probe.layer.step.slides and cell.terms) or max(np.ptp(cell.rows), np.ptp(cell.columns)) >= _MAX_WINDOW:
-        return []
-    terms = sorted(cell.terms, key=lambda term: -abs(np.nansum(term.products)))
-    shown = cell.terms if len(terms) <= _MAX_TERMS else terms[:1]
-    blocks = []
-    for term in shown:
-        grids = [arithmetic.input_grid(probe, cell, term, _around(probe, cell))]
-        grids += arithmetic.window_grids(probe, cell, term)
-        tables = (styled.table(grid, marks=not screen.colour) for grid in grids)
-        blocks.append(styled.flowed([each for each in tables if styled.width_of(each) <= screen.width], screen.width))
-    if len(shown) < len(terms):
-        blocks[-1].append(line(f"This is the largest of {len(terms)} such parts.", "dim"))
-    return blocks
-
-
-def _place(probe: Probe, cell: CellTrace) -> str:
-    after = probe.layer.after
-    channel = f", channel {after.channel_names()[cell.channel]}" if after.channels > 1 else ""
-    return f"cell {cell.x},{cell.y}{channel}"
-
-
 def origin(at: tuple[int, int], traces: Sequence[tuple[Probe, CellTrace]], source: Box, first: int) -> Block:
     """Give a cell's value, if there is an image, and what it depends on in the picture after `first` steps."""
     heading = f"Output {at[0]},{at[1]}"
@@ -87,15 +50,28 @@ def origin(at: tuple[int, int], traces: Sequence[tuple[Probe, CellTrace]], sourc
     return [line(heading, "bold"), line(f"It depends on {region if source.width else 'padding alone'}.")]
 
 
-def trace(traces: Sequence[tuple[Probe, CellTrace]], steps: int, screen: Screen) -> Block:
+def _tables(working: Working) -> list[Block]:
+    if working.kernel and working.products:
+        return [styled.table(working.input), styled.table(working.kernel, "×"), styled.table(working.products, "=")]
+    return [styled.table(working.input), styled.table(working.window)]
+
+
+def tables(scene: Scene) -> list[Block]:
+    """Return the tables of a scene of a walk, from left to right."""
+    ends = [[styled.table(grid)] if grid else [] for grid in (scene.input, scene.result)]
+    return [*ends[0], *(table for working in scene.workings for table in _tables(working)), *ends[1]]
+
+
+def trace(scenes: Sequence[Scene], width: int) -> Block:
     """Show the working of each step, from the last back to the first."""
     blocks = []
-    for number, (probe, cell) in zip(range(steps, 0, -1), traces):
-        heading = line(f"Step {number}, {probe.layer.step.title}: {_place(probe, cell)}", "bold underline")
-        words = [line(probe.sentence(cell))]
-        if number > 1 and cell.lead and cell.terms and cell.terms[0].weights is not None:
-            words.append(line(f"The largest product is from cell {cell.lead[0]},{cell.lead[1]}, traced below.", "dim"))
-        blocks.append([heading, *styled.stacked([*_grids(probe, cell, screen), words])])
-    if any(not cell.real.all() for _, cell in traces):
+    for scene in scenes:
+        rows = [
+            styled.flowed([table for table in _tables(working) if styled.width_of(table) <= width], width)
+            for working in scene.workings
+        ]
+        words = [line(scene.sentence), *(line(remark, "dim") for remark in scene.remarks)]
+        blocks.append([line(scene.heading, "bold underline"), *styled.stacked([*rows, words])])
+    if any(working.window.mask("padding").any() for scene in scenes for working in scene.workings):
         blocks.append([line("Cells in (parentheses) are padding.", "dim")])
     return styled.stacked(blocks)

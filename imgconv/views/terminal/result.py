@@ -9,14 +9,17 @@ from rich.text import Text
 from imgconv.analysis import explanation
 from imgconv.core.kernel import Kernel
 from imgconv.core.layout import Array
-from imgconv.core.words import brief
 from imgconv.formats import tone
-from imgconv.image import Frame, Image
-from imgconv.views.grid import Grid, colour_of, scale_of
+from imgconv.image import Image
+from imgconv.steps import plan
+from imgconv.steps.step import Step
+from imgconv.views import grid, painting
+from imgconv.views.colour import BAR, keyed, tiles_of
 from imgconv.views.terminal import styled
 from imgconv.views.terminal.styled import Block, line
 
-MAX_SIDE, MAX_VALUES, MAX_TILES = 40, 4096, 16
+MAX_TILES = 16
+_MOST_MAPS_BETWEEN = 12
 
 
 class Screen(NamedTuple):
@@ -25,79 +28,39 @@ class Screen(NamedTuple):
     colour: bool
 
 
-def _tables(frame: Frame, title: str) -> list[Block]:
-    pixels, layout = frame.pixels(), frame.layout
-    names = layout.channel_names()
-    if layout.channels > 1 and layout.shape[:2] == (1, 1):
-        return [styled.table(Grid(f"{title} {layout.dimensions}, by channel".strip(), pixels[0]))]
-    scale = scale_of(pixels)
-    titles = (
-        [f"{title} {layout.size}".strip()] if layout.channels == 1 else [f"{title} {name}".strip() for name in names]
-    )
-    return [styled.table(Grid(name, pixels[:, :, index], scale)) for index, name in enumerate(titles)]
-
-
-def tables(image: Image, title: str = "") -> list[Block]:
-    several = len(image.frames) > 1
-    return [
-        block for n, frame in enumerate(image.frames) for block in _tables(frame, f"frame {n}" if several else title)
-    ]
-
-
 def small_tables(image: Image, width: int, title: str = "") -> list[Block]:
     """Return the tables of an image that is small enough to read, else none."""
     layout = image.layout
-    values = sum(math.prod(frame.layout.shape) for frame in image.frames)
-    if layout.height > MAX_SIDE or layout.width * 3 > width or values > MAX_VALUES:
+    if not grid.is_small(image) or layout.width * 3 > width:
         return []
-    blocks = tables(image, title)
+    blocks = [styled.table(each) for each in grid.of_image(image, title)]
     return blocks if max(map(styled.width_of, blocks)) <= width else []
 
 
 def kernel_tables(kernel: Kernel, title: str) -> list[Block]:
-    planes = kernel.weights.reshape(-1, *kernel.weights.shape[-2:])
-    scale = scale_of(np.append(planes, 0))
-    titles = [title] if len(planes) == 1 else [f"{title}, input {index}" for index in range(len(planes))]
-    blocks = [styled.table(Grid(name, plane, scale)) for name, plane in zip(titles, planes)]
-    after = []
-    if kernel.divisor != 1:
-        after.append(f"÷ {brief(kernel.divisor)}")
-    if kernel.has_offset:
-        after.append(
-            f"+ {kernel.offset if isinstance(kernel.offset, tuple) else brief(kernel.offset)}".replace("+ -", "- ")
-        )
-    if after:
-        blocks[-1].append(line("  ".join(after)))
-    return blocks
-
-
-def _is_dim(frame: Frame) -> bool:
-    """Say whether 16 bits hold the numbers of a sensor with 14 or fewer, which would look black."""
-    return frame.layout.white == 65535 and tone.extremes([frame])[1] < 2**14
+    return [styled.table(each) for each in grid.of_kernel(kernel, title)]
 
 
 def preview(image: Image, screen: Screen, mode: str | None = None) -> Block:
-    """Draw the first frame in colour; its first maps, if it has several."""
-    frame = image.frames[0]
-    count = len(tone.tiles(frame))
-    across = math.ceil(math.sqrt(min(count, MAX_TILES)))
+    """Draw the first frame in colour; its first maps, if it has several. A `mode` is one of `--range`."""
+    frame = image.frames[0].decoded()
+    if mode:
+        frame = tone.toned_maps([frame], mode)[0].decoded()
+    tiles = tiles_of([frame])
+    shown = tiles[:MAX_TILES]
+    across = math.ceil(math.sqrt(len(shown)))
     room = (
-        max(min(screen.width, 120) // across - (styled.GAP if count > 1 else 0), 4),
-        max(2 * (screen.height - 6) // across, 12),
+        max(min(screen.width, 120) // across - (styled.GAP if len(tiles) > 1 else 0), 4),
+        max(2 * (screen.height - 7) // across, 12),
     )
     blocks = []
-    for index, (label, tile) in enumerate(tone.tiles(tone.shrunk(frame, *room).computed())[:MAX_TILES]):
-        stretch = (frame.layout.maps and frame.layout.maps[index].stretch) or _is_dim(tile)
-        signed = not frame.layout.white and tile.layout.channels == 1 and screen.colour and tone.extremes([tile])[0] < 0
-        rgb = tone.for_screen(
-            tile, mode or ("signed" if signed else "stretch" if stretch else None), image.metadata.icc
-        )
+    for tile, rgb in zip(shown, painting.pictures(painting.painted(frame, shown, image.metadata.icc), room)):
         picture = styled.picture(rgb, screen.colour, room)
-        blocks.append([line(label, "bold"), *picture] if label else picture)
+        blocks.append([line(tile.label, "bold"), *picture] if tile.label else picture)
     lines = styled.flowed(blocks, screen.width)
-    if count > MAX_TILES:
-        lines.append(line(f"and {count - MAX_TILES} more", "dim"))
-    return lines
+    if len(tiles) > MAX_TILES:
+        lines.append(line(f"and {len(tiles) - MAX_TILES} more", "dim"))
+    return [*lines, *(styled.key(scale, screen.colour) for scale in keyed(shown, frame.layout))]
 
 
 def ranking(chances: Array, width: int, most: int = 10) -> Block:
@@ -111,25 +74,45 @@ def ranking(chances: Array, width: int, most: int = 10) -> Block:
         bar = ("█" * full + " ▏▎▍▌▋▊▉"[eighths]).rstrip()
         remark = ("  first guess", "  second guess", "")[min(rank, 2)]
         start = Text(f"{index:>{digits}} {chances[index]:7.1%} ", "bold" if rank == 0 else "")
-        lines.append(Text.assemble(start, (bar, styled.style_of(colour_of(0.5, (0, 1)), None)), (remark, "dim")))
+        lines.append(Text.assemble(start, (bar, styled.style_of(BAR, None)), (remark, "dim")))
     return lines
 
 
+def _each_step(source: Image, steps: tuple[Step, ...], width: int) -> list[Block]:
+    """Return the tables of the input, and of every kernel and map before the result; none if they are too many."""
+    layouts = plan.layouts(source.layout, steps)
+    if len(source.frames) > 1 or source.layout.channels > 1 or not steps:
+        return []
+    blocks = small_tables(source, width, "input")
+    kernels = [kernel for step in steps for kernel in step.kernels]
+    if not blocks or layouts[-1].channels > 4:
+        return []
+    shows_kernels = len(kernels) <= 4 and all(kernel.weights.size <= 121 for kernel in kernels)
+    shows_maps = sum(layout.channels for layout in layouts[1:-1]) <= _MOST_MAPS_BETWEEN
+    for number, step in enumerate(steps, 1):
+        for kernel in step.kernels if shows_kernels else ():
+            blocks += kernel_tables(kernel, kernel.name or "kernel")
+        if shows_maps and number < len(steps):
+            blocks += small_tables(source.then(*steps[:number]), width, f"step {number}:")
+    return [block for block in blocks if styled.width_of(block) <= width]
+
+
 def working(source: Image, result: Image, width: int) -> Block:
-    """Show input, kernel and result side by side with the size formulas beneath; nothing if the result is large."""
+    """Show the input, each kernel and each map, with the size formulas beneath; nothing if the result is large."""
     frame = result.frames[0]
     if frame.layout.kind == "chances":
         return styled.stacked(ranking(each.pixels().ravel(), width) for each in result.frames)
     blocks = small_tables(result, width, "result")
     if not blocks:
         return []
-    layers = explanation.layers(source.layout, frame.steps)
-    first = small_tables(source, width, "input") if len(blocks) <= 4 and source.layout.channels == 1 else []
-    kernels = [kernel for layer in layers for kernel in layer.step.kernels]
-    if first and len(kernels) <= 4 and all(kernel.weights.size <= 121 for kernel in kernels):
-        first += [block for kernel in kernels for block in kernel_tables(kernel, kernel.name or "kernel")]
-    shown = [block for block in first if styled.width_of(block) <= width] + blocks
-    formulas = [
-        line(f"{layer.step.title}: {', '.join(layer.formulas)}", "dim") for layer in layers if layer.step.slides
-    ]
-    return styled.stacked([styled.flowed(shown, width), formulas])
+    steps = frame.steps[len(source.frames[0].steps) :]
+    layers, lines = explanation.layers(source.layout, steps), []
+    for number, layer in enumerate(layers, 1):
+        words = f"{layer.step.title}: {', '.join(layer.formulas)}" if layer.step.slides else layer.step.title
+        if len(layers) > 1:
+            words = f"step {number}, {words}"
+        if layer.border and not layer.step.pools:  # a student who expects zeros must see why the numbers differ
+            words += f"; {layer.border}"
+        if layer.step.slides or len(layers) > 1:
+            lines.append(line(words))
+    return styled.stacked([styled.flowed(_each_step(source, steps, width) + blocks, width), lines])

@@ -11,12 +11,14 @@ from rich.text import Text
 
 from imgconv.core.layout import Array
 from imgconv.core.words import printable
-from imgconv.views.grid import Cell, Colour, Grid
+from imgconv.views.colour import BLACK, OUTLINE, Colour, Scale
+from imgconv.views.grid import Cell, Grid
 
 Block: TypeAlias = list[Text]
 
 GAP = 3
 _RAMP = " .:-=+*#%@"
+_OUTLINE_ON_LIGHT = (0, 84, 44)
 
 
 def line(words: str, style: str = "") -> Text:
@@ -28,21 +30,34 @@ def style_of(ink: Colour | None, paper: Colour | None, bold: bool = False) -> St
     return Style(color=ink and Color.from_rgb(*ink), bgcolor=paper and Color.from_rgb(*paper), bold=bold or None)
 
 
-def _spelled(cell: Cell, width: int, marks: bool) -> str:
-    # Brackets and parentheses carry the meaning where there is no colour.
-    if cell.padding:
-        return f"({cell.text})".rjust(width + 2)
-    return f"[{cell.text}]".rjust(width + 2) if cell.lit and marks else f" {cell.text:>{width}} "
+def _drawn(cell: Cell, width: int) -> list[tuple[str, Style]]:
+    """Brackets outline the window, and parentheses mark padding. Both keep their meaning without colour."""
+    own = style_of(cell.ink, cell.paper, cell.lit)
+    if not (cell.lit or cell.padding):
+        return [(f" {cell.text:>{width}} ", own)]
+    opening, closing = "()" if cell.padding else "[]"
+    ink = cell.ink if not cell.lit else _OUTLINE_ON_LIGHT if cell.ink == BLACK else OUTLINE
+    marks = style_of(ink, cell.paper, cell.lit)
+    return [(opening, marks), (cell.text.rjust(width), own), (closing, marks)]
 
 
-def table(grid: Grid, marks: bool = False) -> Block:
-    """Draw a grid under its title. With `marks`, lit cells are put in brackets."""
-    rows = grid.cells()
-    width = max(grid.width, *(len(cell.text) for row in rows for cell in row))
-    lines = [line(grid.title, "bold")] if grid.title else []
-    for row in rows:
-        lines.append(Text.assemble(*((_spelled(c, width, marks), style_of(c.ink, c.paper, c.lit)) for c in row)))
-    return lines
+def table(grid: Grid, sign: str = "") -> Block:
+    """Draw a grid under its title, and the sign that goes before that."""
+    width = grid.widest
+    lines = [line(f"{sign} {grid.title}".strip(), "bold")] if grid.title else []
+    lines += [Text.assemble(*(part for cell in row for part in _drawn(cell, width))) for row in grid.cells()]
+    return [*lines, line(grid.footer)] if grid.footer else lines
+
+
+def key(scale: Scale, colour: bool) -> Text:
+    """Show which values have which colours."""
+    low, high = scale.labels
+    if not colour:  # then a picture shows only how strong a value is
+        return line(
+            f"[{_RAMP}] is {low if scale.picture else 0} to {'±' if scale.low < 0 and not scale.picture else ''}{high}"
+        )
+    ramp = ((" ", style_of(None, (red, green, blue))) for red, green, blue in scale.key(25).tolist())
+    return Text.assemble(f"{low} ", *ramp, f" {high}")
 
 
 def picture(rgb: Array, colour: bool, room: tuple[int, int]) -> Block:

@@ -104,15 +104,3 @@ def test_kernels(cli):
     assert {"sharpen", "scharr-y", "gaussian:2"} <= set(cli("kernels").text.split())
     assert cli("kernels", "blur").text == "1 1 1\n1 1 1\n1 1 1\ndivisor: 9\n"
     assert "÷ 9" in on_terminal("kernels", "blur")
-
-
-def test_sheets_hold_each_map_and_colour_filters_in_colour(cli, photo):
-    cli("apply", "identity,edge-detect", photo, "-o", "sheet.png")
-    sheet = by_pillow("sheet.png")
-    assert by_pillow(photo)[200].tobytes() in sheet.tobytes()
-    assert 90 < sheet[100:400, 700:1200].mean() < 160  # the zero-sum tile is stretched, not clipped to black
-    red = np.zeros((2, 3, 3, 3))
-    red[:, 0] = 1
-    np.save("bank.npy", red)
-    cli("kernels", "bank.npy", "-o", "filters.png")
-    assert by_pillow("filters.png")[70, 50].tolist() == [255, 128, 128]

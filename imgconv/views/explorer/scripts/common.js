@@ -1,0 +1,107 @@
+// Elements, numbers and colours. The scales and the palette come with the data.
+
+function add(parent, tag, className = "", text = "") {
+  const element = parent.appendChild(document.createElement(tag));
+  if (className) element.className = className;
+  element.textContent = text;
+  return element;
+}
+
+function addShape(parent, tag, attributes = {}) {
+  const element = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", tag));
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
+}
+
+function addButton(parent, text, action, label = "") {
+  const button = add(parent, "button", "", text);
+  button.type = "button";
+  if (label) button.ariaLabel = button.title = label;
+  button.addEventListener("click", action);
+  return button;
+}
+
+const range = (start, stop) => Array.from({ length: Math.max(stop - start, 0) }, (_, index) => start + index);
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const total = (numbers) => numbers.reduce((sum, number) => sum + number, 0);
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** Write whole numbers in full, and others to so many digits. */
+function brief(value, digits = 6) {
+  if (!Number.isFinite(value)) return Number.isNaN(value) ? "NaN" : value > 0 ? "inf" : "-inf";
+  const size = Math.abs(value);
+  if (size && (size < 1e-4 || size >= 1e15)) return value.toExponential(Math.min(digits, 3) - 1).replace(/\.?0+e/, "e");
+  return String(size >= 10 ** digits || Number.isInteger(value) ? Math.round(value) : Number(value.toPrecision(digits)));
+}
+
+function plus(number) {
+  return number ? ` ${number < 0 ? "-" : "+"} ${brief(Math.abs(number))}` : "";
+}
+
+/** Return the scale of numbers that have none of their own, such as products. */
+function scaleOf(values) {
+  const high = values.reduce((most, value) => (Number.isFinite(value) ? Math.max(most, Math.abs(value)) : most), 0);
+  return { low: -high, high, picture: false };
+}
+
+class Colours {
+  constructor(palette) {
+    this.palette = palette; // from the most negative to the most positive, and then the colour of a missing value
+    this.levels = (palette.length - 2) / 2;
+  }
+
+  of(value, scale) {
+    if (Number.isNaN(value)) return this.palette.at(-1);
+    if (scale.picture) return Array(3).fill(clamp(Math.round((255 * (value - scale.low)) / (scale.high - scale.low)), 0, 255));
+    return this.palette[this.levels + clamp(Math.round((this.levels * value) / (scale.high || 1)), -this.levels, this.levels)];
+  }
+
+  /** Return the colour of a tile's pixel, whose channels start at `values[at]`. */
+  ofPixel(values, at, layer, tile) {
+    const scale = layer.scales[tile.scale];
+    const hasAlpha = layer.opaque !== null && tile.channels > 1;
+    const count = tile.channels - hasAlpha;
+    const cover = hasAlpha ? clamp(values[at + count] / layer.opaque, 0, 1) : 1;
+    if (!scale.picture) {
+      let strongest = values[at];
+      for (let index = at + 1; index < at + count; index++) if (Math.abs(values[index]) > Math.abs(strongest)) strongest = values[index];
+      return this.of(cover ? strongest : NaN, scale);
+    }
+    const level = (channel) => clamp((255 * (values[at + channel] - scale.low)) / (scale.high - scale.low), 0, 255) || 0;
+    let colour = count < 3 ? Array(3).fill(level(0)) : [level(0), level(1), level(2)];
+    if (layer.model === "cmyk") colour = colour.map((ink) => ((255 - ink) * (255 - level(3))) / 255);
+    return cover === 1 ? colour : colour.map((part) => part * cover + 128 * (1 - cover));
+  }
+
+  /** Return the CSS for a key's strip. */
+  gradient(scale) {
+    const low = scale.picture || scale.low < 0 ? scale.low : 0;
+    return `linear-gradient(to right, ${range(0, 21).map((step) => `rgb(${this.of(low + ((scale.high - low) * step) / 20, scale)})`)})`;
+  }
+}
+
+function inkOn([red, green, blue]) {
+  return 0.2126 * (red / 255) ** 2.2 + 0.7152 * (green / 255) ** 2.2 + 0.0722 * (blue / 255) ** 2.2 > 0.18 ? "#000" : "#fff";
+}
+
+/** Return the address of a picture, given the colour of each pixel by its index. */
+function pictureOf(width, height, colourAt) {
+  const canvas = Object.assign(document.createElement("canvas"), { width, height });
+  const pixels = new ImageData(width, height);
+  for (let index = 0; index < width * height; index++) {
+    pixels.data.set(colourAt(index), 4 * index);
+    pixels.data[4 * index + 3] = 255;
+  }
+  canvas.getContext("2d").putImageData(pixels, 0, 0);
+  return canvas.toDataURL();
+}
+
+function addKey(parent, scale, colours) {
+  const key = add(parent, "div", "key");
+  add(key, "span", "", scale.labels[0]);
+  add(key, "i", "", scale.low < 0 && !scale.picture ? "0" : "").style.background = colours.gradient(scale);
+  add(key, "span", "", scale.labels[1]);
+}
+
+const titleOf = (layer) => layer.step?.title ?? "input";
+const channelName = (layer, channel) => layer.names[channel].replace(/^\d+$/, "channel $&");
