@@ -22,7 +22,9 @@ class Term(NamedTuple):
 
     @property
     def products(self) -> Array:
-        return self.inputs if self.weights is None else self.inputs * self.weights + 0  # adding 0 turns -0 into 0
+        if self.weights is None:
+            return self.inputs
+        return np.where(self.weights != 0, self.inputs, 0) * self.weights + 0  # a NaN without weight is 0, and so is -0
 
 
 class CellTrace(NamedTuple):
@@ -46,7 +48,7 @@ class CellTrace(NamedTuple):
 
 
 def spelled(number: float) -> str:
-    return brief(number, 6)
+    return brief(float(number), 6)
 
 
 def terms_of(rule: Rule, before: Layout, after: Layout, cells: Array, channel: int) -> list[Term]:
@@ -97,7 +99,7 @@ def _sums(rule: Rule, cell: CellTrace) -> str:
 
 def _weighted_sum(terms: list[Term], divisor: float, offset: float) -> str:
     """Spell a sum product by product if those are few, and else by its total."""
-    products = np.concatenate([np.where(term.weights != 0, term.products, 0).ravel() for term in terms])
+    products = np.concatenate([term.products.ravel() for term in terms])
     weighted = np.concatenate([np.ravel(term.weights != 0) for term in terms])
     shown = products[weighted if weighted.sum() <= _MOST_LISTED else products != 0].tolist()
     if len(shown) <= _MOST_LISTED and len(terms) == 1:
