@@ -18,6 +18,7 @@ FLOORS = [
     "export",
     "adapters",
     "api",
+    "live",
     "cli",
     "__init__ __main__",
 ]

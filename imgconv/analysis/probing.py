@@ -114,11 +114,13 @@ def _shown(before: Frame, step: Step) -> Frame:
 def probes(frame: Frame, steps: tuple[Step, ...], compute: bool = False) -> list[Probe]:
     """Make a probe of each layer. With `compute`, every layer is computed whole, once; small ones always are."""
     found = layers(frame.layout, steps)
-    compute = compute or all(math.prod(each.shape) <= _SMALL for layer in found for each in (layer.before, layer.after))
-    frames = [frame.computed() if compute else frame.decoded()]
+
+    def kept(frame: Frame) -> Frame:
+        return frame.computed() if compute or math.prod(frame.layout.shape) <= _SMALL else frame
+
+    frames = [kept(frame.decoded())]
     for step in steps:
-        after = _shown(frames[-1], step)
-        frames.append(after.computed() if compute else after)
+        frames.append(kept(_shown(frames[-1], step)))
     return [Probe(*parts) for parts in zip(found, frames, frames[1:])]
 
 

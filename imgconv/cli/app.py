@@ -14,12 +14,13 @@ from imgconv.core.errors import ImgconvError, quoted, suggest
 from imgconv.core.words import canonical
 
 # Each is a function of that name, in a module of that name in commands/, beside its EXAMPLES.
-COMMANDS = ("apply", "pool", "run", "match", "learn", "explain", "show", "kernels")
+COMMANDS = ("apply", "pool", "run", "match", "learn", "explain", "live", "show", "kernels")
 _EXAMPLES = """
 imgconv apply sharpen photo.jpg
 imgconv apply sharpen photo.jpg | imgconv pool --size 2 > out.png
 imgconv apply '0 0 1; 1 0 0; 0 1 1' smiley.txt --padding valid
 imgconv explain 'apply blur | pool' --input-size 224x224x3
+imgconv live photo.jpg
 """
 
 

@@ -8,8 +8,8 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 from types import ModuleType
 from typing import TYPE_CHECKING, NoReturn
@@ -52,6 +52,15 @@ def die_of(number: int, _frame: object = None) -> NoReturn:
     signal.signal(number, signal.SIG_DFL)
     os.kill(os.getpid(), number)
     os._exit(128 + number)
+
+
+@contextmanager
+def until_interrupted() -> Iterator[None]:
+    """Make Ctrl-C the ordinary end of what runs inside, as it is for a server."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        yield
+    signal.signal(signal.SIGINT, die_of)
 
 
 def keep_blas_to_one_thread() -> None:

@@ -31,6 +31,7 @@ class Stage:
 
     window: Window | None = None
     unpacked = False  # if true, its tiles may be strided or of a wider type; whoever reads them converts them
+    at_once = False  # if true, it makes its whole output in one go, and pulls its input in parts of its own choosing
     hands_on = False  # if true, a tile that it leaves as it is keeps its input's narrower type
     stores = False  # if true, it rounds into a stored type, and takes such tiles as they are
     scratch = 0  # bytes per pixel that it works on, where that is more than its result

@@ -35,6 +35,8 @@ class Pass:
 
     def _tile_size(self, source_bytes: int) -> tuple[int, int]:
         height, width, _ = self.shape
+        if self.stages and self.stages[-1].at_once:
+            return height, width
         down = across = unit_rows = unit_columns = pixel_bytes = 1
         for stage in reversed(self.stages):
             unit_rows, unit_columns = max(unit_rows, stage.unit[0] // down), max(unit_columns, stage.unit[1] // across)
@@ -124,9 +126,9 @@ class Pass:
 def _must_cut(stages: Sequence[Stage]) -> bool:
     """Say whether the last of these stages is better off reading a finished array."""
     last = stages[-1].window
-    if len(stages) > _MAX_DEPTH:
+    if len(stages) > _MAX_DEPTH or stages[-2].at_once:
         return True
-    if last is None or len(stages) == 1:
+    if last is None:
         return False
     if last.y.border == "wrap":  # its first strip needs the last rows
         return True

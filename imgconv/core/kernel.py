@@ -9,7 +9,7 @@ import numpy as np
 from imgconv.core import foreign
 from imgconv.core.errors import ImgconvError
 from imgconv.core.layout import FLOAT32, Array
-from imgconv.core.limits import MAX_KERNEL_SIDE, check_maps
+from imgconv.core.limits import check_maps, kernel_side
 from imgconv.core.parsers import Share, parse_divisor, parse_offset
 from imgconv.core.promise import public
 
@@ -156,9 +156,9 @@ class Bank(NamedTuple):
 
 def check_side(side: float) -> None:
     """Refuse a kernel that is past the limit, before it is built."""
-    if not side <= MAX_KERNEL_SIDE:
+    if not side <= (most := kernel_side.get()):
         shown = math.ceil(side) if side < 1e15 else side
-        raise ImgconvError(f"a kernel {shown} on a side is past the limit of {MAX_KERNEL_SIDE}. Use a smaller one.")
+        raise ImgconvError(f"a kernel {shown} on a side is past the limit of {most}. Use a smaller one.")
 
 
 def _numbers(weights: Any) -> Array:

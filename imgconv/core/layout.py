@@ -49,6 +49,7 @@ class Layout(NamedTuple):
     opaque: float | None = None  # alpha's full value, or None without alpha
     maps: tuple[Map, ...] = ()
     mapping: tuple[AxisMapping, AxisMapping] = UNMOVED  # where its pixels lie in the original, across and down
+    placed: bool = True  # whether that mapping holds; where `ink` finds its mark is not known in advance
     gain: int = 1  # how many source pixels sum pooling has added into each
     kind: str = "picture"  # or "scores" after a dense layer, "chances" after softmax
     nodata: float | None = None  # the stored value that stands for a missing one

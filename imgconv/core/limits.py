@@ -1,5 +1,7 @@
 """How much input imgconv accepts."""
 
+from contextvars import ContextVar
+
 from imgconv.core.errors import FileError
 
 MAX_PIXELS = 4_000_000_000
@@ -8,6 +10,8 @@ MAX_MAPS = 100_000
 MAX_KERNEL_SIDE = 4096
 MAX_TEXT_BYTES = 256 * 2**20
 MAX_STEPS = 1000
+
+kernel_side = ContextVar("kernel_side", default=MAX_KERNEL_SIDE)  # `live` lowers it for steps that come from its page
 
 
 def check_pixels(pixels: int, max_pixels: int, frames: int = 1) -> None:

@@ -40,9 +40,12 @@ class Box(NamedTuple):
         top, left = min(self.top, other.top), min(self.left, other.left)
         return Box(top, max(self.bottom, other.bottom), left, max(self.right, other.right))
 
+    def moved(self, down: int, right: int) -> "Box":
+        return Box(self.top + down, self.bottom + down, self.left + right, self.right + right)
+
     def within(self, outer: "Box") -> "Box":
         """Return this box counted from the top left of another."""
-        return Box(self.top - outer.top, self.bottom - outer.top, self.left - outer.left, self.right - outer.left)
+        return self.moved(-outer.top, -outer.left)
 
     @property
     def slices(self) -> tuple[slice, slice]:

@@ -214,6 +214,8 @@ class Export:
         if image.layout.kind != "picture":  # scores are no version of the picture
             return Metadata()
         metadata = carrying.stripped(image.metadata) if self.saving.strip else image.metadata
+        if not image.layout.placed:
+            metadata = photo.uncalibrated(metadata)
         metadata, lost = carrying.carried(metadata, image.layout, self.format)
         self.lost += lost
         if len(image.frames) > 1 and self.image.frames[0].delay and not self.format.has("timing"):

@@ -7,8 +7,9 @@ from functools import cache, lru_cache
 from imgconv.core.errors import ImgconvError, located, quoted, suggest
 from imgconv.core.kernel import Bank
 from imgconv.core.words import TYPOGRAPHY, canonical
-from imgconv.formats import kernel_files, source
+from imgconv.formats import kernel_files
 from imgconv.language import ranks
+from imgconv.language.folder import HERE, Folder
 
 _SUFFIXES = {
     "",
@@ -47,11 +48,17 @@ def _files_in(folder: str) -> dict[str, str]:
     return {canonical(stem): path for stem, suffix, path in stems if suffix.lower() in _SUFFIXES}
 
 
+def shipped(name: str) -> str:
+    """Return a folder that comes with imgconv. A wheel has it inside the package; a checkout has it beside."""
+    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    inside = os.path.join(package, name)
+    return inside if os.path.isdir(inside) else os.path.join(os.path.dirname(package), name)
+
+
 @cache
 def built_in() -> dict[str, str]:
-    """Map names to files. A wheel has them inside the package; a checkout has them beside it."""
-    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-    return _files_in(os.path.join(package, "kernels")) or _files_in(os.path.join(os.path.dirname(package), "kernels"))
+    """Map names to files."""
+    return _files_in(shipped("kernels"))
 
 
 def users_own() -> dict[str, str]:
@@ -60,10 +67,6 @@ def users_own() -> dict[str, str]:
     for folder in filter(None, os.environ.get("IMGCONV_KERNELS", "").split(os.pathsep)):
         found = _files_in(os.path.expanduser(folder)) | found
     return found
-
-
-def split_part(spec: str, folder: str = "") -> tuple[str, str | None]:
-    return source.split_part(os.path.join(folder, os.path.expanduser(spec)))
 
 
 @cache
@@ -83,18 +86,18 @@ def _written(spec: str, layout: str) -> Bank:
         return kernel_files.from_text(spec, inline=True, layout=layout)
 
 
-def find(spec: str, layout: str = "oihw", folder: str = "") -> Bank:
+def find(spec: str, layout: str = "oihw", folder: Folder = HERE) -> Bank:
     """Return the kernels that an argument stands for. Paths are relative to `folder`."""
     name = canonical(spec)
     if name in built_in():
         return _named(name)
     from imgconv.language import families
 
-    path, part = split_part(spec, folder)
-    if spec and os.path.exists(path) and not os.path.isdir(path):
-        return kernel_files.from_file(path, part, layout)
+    path, part = folder.split(spec)
+    if spec and folder.holds(path):
+        return kernel_files.from_file(folder.opened(path), part, layout)
     stem, _, preset = spec.partition("#")
-    if own := users_own().get(canonical(stem)):
+    if (own := users_own().get(canonical(stem))) and folder.allows(own):
         return kernel_files.from_file(own, preset or None, layout)
     plain = spec if spec.isascii() else spec.translate(TYPOGRAPHY)
     like_a_file = re.search(r"\.[A-Za-z]{2}\w*(#[^,]*)?(,|$)|^\.{0,2}/|^~", plain) and "[" not in plain
@@ -105,20 +108,21 @@ def find(spec: str, layout: str = "oihw", folder: str = "") -> Bank:
     if name.partition(":")[0] in families.FAMILIES:
         return _written(spec, layout)
     if like_a_file or os.sep in spec:
-        return kernel_files.from_file(path, part, layout)
+        return kernel_files.from_file(folder.opened(path), part, layout)
     if name.partition(":")[0] in ranks.RANKS:
         raise ranks.refusal(spec)
-    problem = f"there is no kernel {quoted(spec)}. {_guesses(name)}".rstrip()
+    problem = f"there is no kernel {quoted(spec)}. {_guesses(name, folder)}".rstrip()
     raise ImgconvError(f"{problem} `imgconv kernels` lists them.")
 
 
-def _guesses(name: str) -> str:
+def _guesses(name: str, folder: Folder) -> str:
     from imgconv.language import families
 
     stem, _, number = name.partition(":")
     if stem in _WITH_A_SIZE and number:
         return f"Did you mean {' or '.join(f'{family}:{number[:20]}' for family in _WITH_A_SIZE[stem])}?"
-    return suggest(stem, [*built_in(), *users_own(), *families.FAMILIES, *ranks.RANKS])
+    own = [name for name, path in users_own().items() if folder.allows(path)]
+    return suggest(stem, [*built_in(), *own, *families.FAMILIES, *ranks.RANKS])
 
 
 def together(banks: list[Bank]) -> Bank:

@@ -9,6 +9,7 @@ from imgconv.core.parsers import Region
 from imgconv.formats import kernel_files
 from imgconv.image import Image
 from imgconv.language import catalog, ranks
+from imgconv.language.folder import HERE, Folder
 from imgconv.steps.convolve import ApplySettings, Convolve
 from imgconv.steps.pointwise import Relu
 from imgconv.steps.pool import Pool
@@ -20,15 +21,15 @@ MaskSource: TypeAlias = str | Image | None  # a path, or a picture that is loade
 class Chain(NamedTuple):
     steps: tuple[Step, ...]
     name: str = ""  # for derived file names
-    file: str | None = None
+    sources: tuple[str, ...] = ()  # the step files that it was read from
 
     @property
     def files(self) -> list[str]:
         """Every file that was read for it."""
-        return [path for path in (self.file, *(path for step in self.steps for path in step.files)) if path]
+        return [path for path in (*self.sources, *(path for step in self.steps for path in step.files)) if path]
 
 
-def to_bank(kernel: Any, layout: str = "oihw", folder: str = "") -> Bank:
+def to_bank(kernel: Any, layout: str = "oihw", folder: Folder = HERE) -> Bank:
     if isinstance(kernel, str | os.PathLike):
         return catalog.find(os.fsdecode(kernel), layout, folder)
     if isinstance(kernel, Kernel):
@@ -41,7 +42,11 @@ def to_bank(kernel: Any, layout: str = "oihw", folder: str = "") -> Bank:
 
 
 def convolution(
-    kernel: Any, settings: ApplySettings, regions: tuple[Region, ...] = (), mask: MaskSource = None, folder: str = ""
+    kernel: Any,
+    settings: ApplySettings,
+    regions: tuple[Region, ...] = (),
+    mask: MaskSource = None,
+    folder: Folder = HERE,
 ) -> Chain:
     """Build `apply`, with the steps that its `relu` and `pool` options stand for."""
     channels = None
@@ -56,7 +61,7 @@ def convolution(
     return chain._replace(steps=(selected(chain.steps, regions, mask, folder, channels, settings.alpha == "plain"),))
 
 
-def pooling(step: Pool, regions: tuple[Region, ...] = (), mask: MaskSource = None, folder: str = "") -> Chain:
+def pooling(step: Pool, regions: tuple[Region, ...] = (), mask: MaskSource = None, folder: Folder = HERE) -> Chain:
     if not regions and mask is None:
         return Chain((step,), "pool")
     from imgconv.language.selecting import selected

@@ -1,33 +1,33 @@
 """The grammar of chains: from the words of `run`, of `explain` and of step files to steps."""
 
 import os
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from imgconv.core import parsers
 from imgconv.core.errors import ImgconvError, located, quoted, suggest
-from imgconv.core.limits import MAX_STEPS
 from imgconv.core.words import canonical
 from imgconv.formats.source import Source
-from imgconv.formats.text import reader
-from imgconv.language import catalog, families, options, ranks
+from imgconv.language import catalog, families, options, ranks, script
 from imgconv.language.chain import Chain, convolution, pooling
+from imgconv.language.folder import Folder
 from imgconv.language.options import Option
+from imgconv.language.script import Written
 from imgconv.steps.channels import Gray
 from imgconv.steps.convolve import ApplySettings
 from imgconv.steps.fit import Fit
+from imgconv.steps.ink import Ink
 from imgconv.steps.network import Dense, Softmax
 from imgconv.steps.pointwise import Abs, Relu, Scale, Squash
 from imgconv.steps.pool import Pool
 from imgconv.steps.step import Step
 
 
-def _dense(spec: str, folder: str) -> Step:
+def _dense(spec: str, folder: Folder) -> Step:
     from imgconv.formats.arrays import tensors
 
-    path, part = catalog.split_part(spec, folder)
-    source = Source.from_path(path)
+    path, part = folder.split(spec)
+    source = Source.from_path(folder.opened(path))
     with located(path):
         if not tensors.holds_tensors(source):
             raise ImgconvError("dense reads weights from .npy, .npz or .safetensors files.")
@@ -40,7 +40,7 @@ class _Call(NamedTuple):
 
     words: list[str]  # its arguments
     settings: dict[str, Any]  # its options, parsed, as keywords for the step
-    folder: str  # where its paths start
+    folder: Folder  # where its paths start
 
 
 class _Verb(NamedTuple):
@@ -63,6 +63,7 @@ VERBS = {
     "apply": _Verb(_apply, "KERNEL", (*options.APPLY.values(), *options.SELECT.values(), options.GRAY)),
     "pool": _Verb(_pool, "", (*options.POOL.values(), *options.SELECT.values(), options.GRAY)),
     "fit": _Verb(lambda call: [Fit(parsers.size(1)(call.words[0]), **call.settings)], "SIZE", (*options.FIT.values(),)),
+    "ink": _Verb(lambda call: [Ink(parsers.size(1)(call.words[0]))], "SIZE"),
     "relu": _Verb(lambda call: [Relu()]),
     "abs": _Verb(lambda call: [Abs()]),
     "tanh": _Verb(lambda call: [Squash("tanh")]),
@@ -85,13 +86,15 @@ def _verb(word: str) -> _Verb:
     raise ImgconvError(f"there is no step {quoted(word)}. {suggest(name, VERBS, 'Use ' + ', '.join(VERBS) + '.')}")
 
 
-def _call(name: str, verb: _Verb, words: Iterator[str], folder: str) -> _Call:
-    """Sort a step's words into arguments and options."""
-    call = _Call([], {}, folder)
-    flags = {flag: each for each in verb.options for flag in (each.flag, each.short, each.opposite) if flag}
-    for word in words:
+def sorted_words(words: Sequence[str]) -> tuple[list[str], list[tuple[Option, str | bool]]]:
+    """Sort what follows a step's name into arguments and options. A flag's value says whether it is on."""
+    name, rest = canonical(words[0]), iter(words[1:])
+    flags = {flag: each for each in _verb(words[0]).options for flag in (each.flag, each.short, each.opposite) if flag}
+    arguments: list[str] = []
+    given: list[tuple[Option, str | bool]] = []
+    for word in rest:
         if not word.startswith("-") or parsers.NEGATIVE.match(word):
-            call.words.append(word)
+            arguments.append(word)
             continue
         flag, _, attached = word.partition("=") if word.startswith("--") else (word[:2], "", word[2:])
         option = flags.get(canonical(flag))
@@ -101,67 +104,43 @@ def _call(name: str, verb: _Verb, words: Iterator[str], folder: str) -> _Call:
         if not option.takes_value:
             if attached:
                 raise ImgconvError(f"{option.flag} takes no value.")
-            call.settings[option.name] = canonical(flag) != option.opposite
-        elif (value := attached or next(words, None)) is None:
+            given.append((option, canonical(flag) != option.opposite))
+        elif (value := attached or next(rest, None)) is None:
             raise ImgconvError(f"{option.flag} needs a value.")
-        elif option.repeats:
-            call.settings[option.name] = call.settings.get(option.name, ()) + option.parse(value)
         else:
-            call.settings[option.name] = option.parse(value)
-    return call
+            given.append((option, value))
+    return arguments, given
 
 
-def _step(words: list[str], folder: str) -> Sequence[Step]:
-    name, verb = canonical(words[0]), _verb(words[0])
-    call, wanted = _call(name, verb, iter(words[1:]), folder), verb.arguments.split()
+def built(step: Written) -> tuple[Step, ...]:
+    """Return what a written step stands for: one step, or several if its options add some."""
+    name, verb = canonical(step.words[0]), _verb(step.words[0])
+    arguments, given = sorted_words(step.words)
+    settings: dict[str, Any] = {}
+    for option, value in given:
+        parsed = option.parse(value)
+        settings[option.name] = settings.get(option.name, ()) + parsed if option.repeats else parsed
+    wanted = verb.arguments.split()
     required = [each for each in wanted if not each.startswith("[")]
-    if not len(required) <= len(call.words) <= len(wanted):
-        hint = " Put a kernel's numbers in quotes." if name == "apply" and call.words else ""
-        given = quoted(" ".join(call.words))
-        raise ImgconvError(f"{name} takes {verb.arguments or 'no argument'}, but has {given}.{hint}")
-    if call.settings.pop("gray", False):
-        return [Gray(), *verb.build(call)]
-    return verb.build(call)
-
-
-def _split(line: str) -> list[list[str]]:
-    """Split a line into steps and words. Quotes group, `#` starts a comment, and a backslash is just a character."""
-    steps: list[list[str]] = [[]]
-    for token in re.findall(r"""\||#.*|(?:"[^"]*"|'[^']*'|[^\s|"'])+|["']""", line):
-        if token in ("'", '"'):
-            raise ImgconvError(f"a quote ({token}) is never closed.")
-        if token == "|":
-            steps.append([])
-        elif not token.startswith("#"):
-            steps[-1].append(re.sub(r""""([^"]*)"|'([^']*)'""", r"\1\2", token))
-    if [] in steps[1:-1]:
-        raise ImgconvError("there is no step between two bars. Remove one.")
-    # A pipeline that was pasted from a shell names the program before each step.
-    return [words[1:] if words[0] == "imgconv" and len(words) > 1 else words for words in steps if words]
+    if not len(required) <= len(arguments) <= len(wanted):
+        hint = " Put a kernel's numbers in quotes." if name == "apply" and arguments else ""
+        raise ImgconvError(
+            f"{name} takes {verb.arguments or 'no argument'}, but has {quoted(' '.join(arguments))}.{hint}"
+        )
+    first = [Gray()] if settings.pop("gray", False) else []
+    return (*first, *verb.build(_Call(arguments, settings, step.folder)))
 
 
 def parse(spec: str) -> Chain:
-    """Read steps joined by `|`, or `@FILE` with a step on each line.
+    """Read steps joined by `|`. `@FILE` stands for the steps on that file's lines.
 
     >>> [step.title for step in parse("apply '-1 0 1' | relu | pool --size 3").steps]
     ['apply 3x1', 'relu', 'max pool 3x3']
     """
-    path = os.path.expanduser(spec[1:]) if spec.startswith("@") else ""
-    if not path and spec.endswith(".steps") and os.path.isfile(spec):
-        raise ImgconvError(f"to read steps from a file, put @ before its name: @{spec}")
-    source = Source.from_path(path) if path else None
-    with located(path):
-        written = (reader.decoded(source) if source else spec).translate(str.maketrans("“”‘’−–", "\"\"''--"))
-        found = []
-        for number, line in enumerate(written.splitlines(), 1):
-            with located(f"line {number}" if path else ""):
-                found += [(number, words) for words in _split(line)]
-            if len(found) > MAX_STEPS:
-                raise ImgconvError(f"the steps are past the limit of {MAX_STEPS}.")
-        if not found:
-            raise ImgconvError("there are no steps. Write some, such as 'apply blur | pool'.")
-        steps: list[Step] = []
-        for index, (number, words) in enumerate(found, 1):
-            with located(f"line {number}" if path else f"step {index}"):
-                steps += _step(words, os.path.dirname(path))
-    return Chain(tuple(steps), os.path.splitext(os.path.basename(path))[0], path or None)
+    written = script.steps_in(spec)
+    steps: list[Step] = []
+    for step in written:
+        with step.located():
+            steps += built(step)
+    name = os.path.splitext(os.path.basename(script.only_file(spec) or ""))[0]
+    return Chain(tuple(steps), name, tuple(dict.fromkeys(path for step in written for path in step.files)))

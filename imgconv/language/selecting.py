@@ -1,15 +1,14 @@
 """From `--region` and `--mask` to the step that filters only there."""
 
-import os
-
 import numpy as np
 
 from imgconv.core.errors import ImgconvError, located
 from imgconv.core.parsers import Region
 from imgconv.core.words import brief
 from imgconv.formats import reading
-from imgconv.formats.source import Source, image_and_part
+from imgconv.formats.source import Source
 from imgconv.image import Image
+from imgconv.language.folder import Folder
 from imgconv.steps.channels import Flatten, Gray
 from imgconv.steps.selection import Mask, Selected, Selection
 from imgconv.steps.step import Step
@@ -19,7 +18,7 @@ def selected(
     steps: tuple[Step, ...],
     regions: tuple[Region, ...],
     mask: str | Image | None,
-    folder: str,
+    folder: Folder,
     channels: tuple[str, ...] | None = None,
     plain_alpha: bool = False,
 ) -> Step:
@@ -28,8 +27,8 @@ def selected(
     if mask == "":
         raise ImgconvError("<--mask>: the name is empty. Give one.")
     if isinstance(mask, str):
-        path, part = image_and_part(os.path.join(folder, os.path.expanduser(mask)))
-        mask = reading.read(Source.from_path(path), part=part)
+        path, part = folder.split(mask)
+        mask = reading.read(Source.from_path(folder.opened(path)), part=part)
     with located(path):
         return Selected(steps, Selection(regions, _as_mask(mask, path) if mask else None, channels), plain_alpha)
 

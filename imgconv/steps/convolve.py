@@ -209,6 +209,19 @@ class Convolve(Step):
         return self.bank.kernels
 
     @property
+    def saved_bank(self) -> Bank:
+        settings = self.settings
+        wishes = {"anchor": settings.anchor, "border": settings.border, "channels": settings.channels}
+        held = [
+            (name, value)
+            for name, value in (*wishes.items(), ("linear", settings.linear or self.linear_on_pictures))
+            if value
+        ]
+        return self.bank._replace(
+            kernels=tuple(each.replace(settings=held) for each in self.kernels), combine=self.combine
+        )
+
+    @property
     def input_channels(self) -> int | None:
         return len(self.kernels[0].weights) if self.bank.sums_channels else None
 

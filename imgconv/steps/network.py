@@ -49,7 +49,7 @@ class Dense(Step):
         if given != inputs:
             raise ImgconvError(
                 f"the weights take {inputs} values, but their input is {seen.dimensions} = {given}. "
-                "Use an image of the size that the network was made for."
+                "Use an image of the size that the network was made for, or put `fit SIZE --crop` or `ink SIZE` first."
             )
         return Layout(1, 1, outputs, without_white(before, self.weights.dtype).dtype, kind="scores", features=True)
 

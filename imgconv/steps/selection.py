@@ -7,7 +7,7 @@ from imgconv.compute.blending import Area, Blending
 from imgconv.compute.bounds import Bounds
 from imgconv.compute.stage import Stage
 from imgconv.core.errors import ImgconvError
-from imgconv.core.kernel import Kernel
+from imgconv.core.kernel import Bank, Kernel
 from imgconv.core.layout import Array, DType, Layout
 from imgconv.core.parsers import Region
 from imgconv.core.window import Box, Window
@@ -116,6 +116,10 @@ class Selected(Step):
     @property
     def kernels(self) -> tuple[Kernel, ...]:
         return self.filter.kernels
+
+    @property
+    def saved_bank(self) -> Bank | None:
+        return self.filter.saved_bank
 
     @property
     def weight_count(self) -> int:

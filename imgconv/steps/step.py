@@ -6,7 +6,7 @@ from typing import NamedTuple
 from imgconv.compute.bounds import Bounds
 from imgconv.compute.stage import Stage
 from imgconv.core.errors import ImgconvError
-from imgconv.core.kernel import Kernel
+from imgconv.core.kernel import Bank, Kernel
 from imgconv.core.layout import FLOAT32, FLOAT64, DType, Layout
 from imgconv.core.window import Window
 from imgconv.steps.rule import Rule
@@ -70,6 +70,11 @@ class Step:
     @property
     def kernels(self) -> tuple[Kernel, ...]:
         return ()
+
+    @property
+    def saved_bank(self) -> Bank | None:
+        """Its kernels as a kernel file should hold them, to do the same under `apply`."""
+        return None
 
     @property
     def weight_count(self) -> int:

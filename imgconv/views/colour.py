@@ -29,7 +29,7 @@ _POSITIVE = (BLACK, (84, 22, 14), (186, 58, 18), (246, 142, 34), (255, 218, 110)
 _NEGATIVE = (BLACK, (16, 36, 98), (28, 96, 202), (70, 166, 246), (170, 226, 255))
 TABLE_SIDE = 40  # a map up to this size is read number by number
 _PERCENTILE, _FEW_KERNELS = 99.5, 16
-_SAMPLE_VALUES, _SAMPLE_BOXES = 2**21, 16
+_WHOLE_VALUES, _SAMPLE_VALUES, _SAMPLE_BOXES = 2**20, 2**18, 7  # those boxes lie in as many rows and columns
 
 
 def _ramp(stops: Sequence[Colour]) -> Array:
@@ -118,9 +118,9 @@ class Tile(NamedTuple):
 def _sample(frame: Frame) -> Array:
     """Return `(pixels, channels)`: all of a small frame, and boxes from all over a large one."""
     height, width, channels = frame.layout.shape
-    if height * width * channels <= _SAMPLE_VALUES:
+    if height * width * channels <= _WHOLE_VALUES:
         return frame.pixels().reshape(-1, channels)
-    pixels = max(_SAMPLE_VALUES // channels // _SAMPLE_BOXES**2, 16)
+    pixels = max(_SAMPLE_VALUES // channels // _SAMPLE_BOXES**2, 256)
     rows = min(max(math.isqrt(pixels), pixels * _SAMPLE_BOXES // width), height)
     columns, pull = min(pixels // rows, width), frame.puller()
     tops, lefts = (

@@ -80,7 +80,7 @@ Images = Annotated[
     list[str] | None,
     argument("[IMAGE...]", "Pictures, .npy arrays, text matrices or folders. Default: standard input."),
 ]
-Steps = Annotated[str, argument("STEPS", "Steps joined by |, in quotes; or @FILE with one step on each line.")]
+Steps = Annotated[str, argument("STEPS", "Steps joined by |, in quotes. @FILE stands for the steps in that file.")]
 
 Divisor = Annotated[float | None, typed(options.DIVISOR, "Convolution")]
 Offset = Annotated[_Offset | None, typed(options.OFFSET, "Convolution")]

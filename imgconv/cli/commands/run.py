@@ -39,8 +39,8 @@ def run(
 ) -> int:
     """Take several steps in one pass, with no rounding between them.
 
-    The steps are apply and pool, with their options, and fit SIZE (with --crop and --linear), relu, abs, tanh,
-    sigmoid, gray, scale FACTOR OFFSET, dense FILE#TENSOR and softmax.
+    The steps are apply and pool, with their options, and fit SIZE (with --crop and --linear), ink SIZE, relu, abs,
+    tanh, sigmoid, gray, scale FACTOR OFFSET, dense FILE#TENSOR and softmax.
     """
     from imgconv.cli import filtering
     from imgconv.language import grammar

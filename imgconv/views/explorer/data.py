@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,16 +10,18 @@ import numpy as np
 from imgconv.analysis.explanation import Layer
 from imgconv.analysis.probing import Probe
 from imgconv.core.errors import ImgconvError
+from imgconv.core.layout import Layout
 from imgconv.core.window import Axis, Box
 from imgconv.core.words import counted, printable
 from imgconv.image import Frame
-from imgconv.steps.rule import Sums
+from imgconv.steps.step import Step
 from imgconv.views import painting
-from imgconv.views.colour import PALETTE, Scale, tiles_of, weights_scale
+from imgconv.views.colour import PALETTE, Scale, Tile, tiles_of, weights_scale
 
 MAX_MAPS = 2048
 _OVERVIEW_SIDE = 1600  # that a layer's pictures take together; closer in, the page colours the values itself
 _LEAST_PADDING = 8  # drawn even around a map that is smaller than that
+_PALETTE = PALETTE.tolist()
 
 Record = dict[str, Any]
 
@@ -29,63 +32,86 @@ def check_maps(layers: Sequence[Layer]) -> None:
         raise ImgconvError(f"a layer has more than the {MAX_MAPS} channels that a page shows. Use a smaller bank.")
 
 
+def plane(probes: Sequence[Probe], kind: str, number: int) -> Frame | None:
+    """Return a layer's `values`, its step's `weights`, or the `shares` of its selection; None if it has none."""
+    if kind == "values":
+        return probes[number - 1].after if number else probes[0].before
+    rule, layout = probes[number - 1].rule, probes[number - 1].after.layout
+    if number and kind == "weights" and rule.sums:
+        return Frame.of(rule.sums.weights.reshape(len(rule.sums.weights), -1, 1))
+    if number and kind == "shares" and rule.shares:
+        return Frame.of(rule.shares(Box(0, layout.height, 0, layout.width)))
+    return None
+
+
 def planes(probes: Sequence[Probe]) -> dict[str, Frame]:
-    """Return the numbers by name: each layer's values, its step's weights, and the shares of its selection."""
-    found = {"values-0": probes[0].before}
-    for number, probe in enumerate(probes, 1):
-        found[f"values-{number}"] = probe.after
-        if sums := probe.rule.sums:
-            found[f"weights-{number}"] = Frame.of(sums.weights.reshape(len(sums.weights), -1, 1))
-        if shares := probe.rule.shares:
-            found[f"shares-{number}"] = Frame.of(shares(Box(0, probe.after.layout.height, 0, probe.after.layout.width)))
-    return found
+    """Return all planes, under the names by which the page asks for them."""
+    names = ((kind, number) for number in range(len(probes) + 1) for kind in ("values", "weights", "shares"))
+    return {f"{kind}-{number}": frame for kind, number in names if (frame := plane(probes, kind, number))}
 
 
-def description(name: str, probes: Sequence[Probe], profile: bytes | None = None) -> Record:
-    """Describe the input and each layer, for JSON. The probes' frames should be decoded."""
-    frames = [probes[0].before, *(probe.after for probe in probes)]
+class Maps:
+    """One layer as it is drawn. The frame should be decoded."""
+
+    def __init__(self, frame: Frame, profile: bytes | None) -> None:
+        self.frame, self.profile, self.tiles = frame, profile, tiles_of([frame])
+        self.side = max(_OVERVIEW_SIDE // math.ceil(math.sqrt(len(self.tiles))), 64)
+        self._overviews: list[str] | None = None
+
+    @property
+    def overviews(self) -> list[str]:
+        """The address of each tile's whole picture, shrunk if it is large."""
+        if self._overviews is None:
+            shrunk = max(self.frame.layout.shape[:2]) > self.side
+            pictures = painting.pictures(painting.painted(self.frame, self.tiles, self.profile), (self.side, self.side))
+            # JPEG would change pixels that can be told apart, so it is only for a shrunk picture.
+            formats = ("jpeg" if shrunk and rgb.size > 300_000 else "png" for rgb in pictures)
+            self._overviews = list(map(painting.as_address, pictures, formats, map(self.profile_of, self.tiles)))
+        return self._overviews
+
+    def profile_of(self, tile: Tile) -> bytes | None:
+        return self.profile if tile.scale.picture else None
+
+    def record(self, with_pictures: bool) -> Record:
+        layout, scales = self.frame.layout, list(dict.fromkeys(tile.scale for tile in self.tiles))
+        tiles = self.tiles if layout.kind == "picture" else []
+        return {
+            "size": layout.dimensions,
+            "width": layout.width,
+            "height": layout.height,
+            "names": [printable(name) for name in layout.channel_names()],
+            "mapChannels": layout.map_channels,
+            "model": layout.model,
+            "opaque": layout.opaque,
+            "kind": layout.kind,
+            "place": [[axis.edge, axis.step] for axis in layout.mapping] if layout.placed else None,
+            "overview": min(self.side / max(layout.shape[:2]), 1),
+            "scales": [_scale(scale) for scale in scales],
+            "tiles": [
+                {
+                    "label": printable(tile.label),
+                    "first": tile.channels.start,
+                    "channels": len(tile.channels),
+                    "scale": scales.index(tile.scale),
+                    "picture": self.overviews[index] if with_pictures else None,
+                }
+                for index, tile in enumerate(tiles)
+            ],
+        }
+
+
+def description(name: str, probes: Sequence[Probe], maps: Sequence[Maps], most_values: float = math.inf) -> Record:
+    """Describe the input and each layer, for JSON. A layer of more than `most_values` comes without its pictures."""
     layers = [
-        _maps(frame, profile) | {"padding": _padding(reader), "step": maker and _step(maker)}
-        for frame, maker, reader in zip(frames, [None, *probes], [*probes, None])
+        own.record(math.prod(own.frame.layout.shape) <= most_values)
+        | {"padding": _padding(reader), "step": maker and _step(maker)}
+        for own, maker, reader in zip(maps, [None, *probes], [*probes, None])
     ]
-    return {"name": printable(name), "palette": PALETTE.tolist(), "layers": layers}
+    return {"name": printable(name), "palette": _PALETTE, "layers": layers}
 
 
 def _scale(scale: Scale) -> Record:
     return scale._asdict() | {"labels": scale.labels}
-
-
-def _maps(frame: Frame, profile: bytes | None) -> Record:
-    layout, tiles = frame.layout, tiles_of([frame])
-    side = max(_OVERVIEW_SIDE // math.ceil(math.sqrt(len(tiles))), 64)
-    scales, addresses = list(dict.fromkeys(tile.scale for tile in tiles)), []
-    if layout.kind == "picture":
-        for tile, rgb in zip(tiles, painting.pictures(painting.painted(frame, tiles, profile), (side, side))):
-            # JPEG would change the pixels that can be told apart, so it is only for a shrunk picture.
-            format = "jpeg" if max(layout.shape[:2]) > side and rgb.size > 300_000 else "png"
-            addresses.append(painting.as_address(rgb, format, profile if tile.scale.picture else None))
-    return {
-        "size": layout.dimensions,
-        "width": layout.width,
-        "height": layout.height,
-        "names": [printable(name) for name in layout.channel_names()],
-        "mapChannels": layout.map_channels,
-        "model": layout.model,
-        "opaque": layout.opaque,
-        "kind": layout.kind,
-        "overview": min(side / max(layout.shape[:2]), 1),
-        "scales": [_scale(scale) for scale in scales],
-        "tiles": [
-            {
-                "label": printable(tile.label),
-                "first": tile.channels.start,
-                "channels": len(tile.channels),
-                "scale": scales.index(tile.scale),
-                "picture": address,
-            }
-            for tile, address in zip(tiles, addresses)
-        ],
-    }
 
 
 def _padding(reader: Probe | None) -> list[int]:
@@ -111,7 +137,11 @@ def _axis(axis: Axis) -> Record:
     }
 
 
-def _sums(sums: Sums, probe: Probe) -> Record:
+@lru_cache(maxsize=32)  # while a user draws, the input changes and the weights do not
+def _sums(step: Step, before: Layout) -> Record | None:
+    sums = step.rule(before).sums
+    if sums is None:
+        return None
     scale = weights_scale(list(sums.weights))
     return {
         "shape": sums.weights.shape,
@@ -123,7 +153,7 @@ def _sums(sums: Sums, probe: Probe) -> Record:
         "scale": _scale(scale),
         "filters": [
             {"name": printable(kernel.name), "picture": painting.as_address(painting.mosaic(weights, scale, 96))}
-            for kernel, weights in zip(probe.layer.step.kernels, sums.weights)
+            for kernel, weights in zip(step.kernels, sums.weights)
         ],
     }
 
@@ -144,7 +174,7 @@ def _step(probe: Probe) -> Record:
         "rows": _axis(layer.window.y),
         "columns": _axis(layer.window.x),
         "wording": rule.wording,
-        "sums": rule.sums and _sums(rule.sums, probe),
+        "sums": _sums(layer.step, layer.before),
         "mixes": rule.mixes,
         "hasWinner": rule.has_winner,
         "chosen": rule.chosen,

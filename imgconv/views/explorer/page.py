@@ -20,7 +20,7 @@ from imgconv.image import Frame
 from imgconv.views.explorer import data
 
 MAX_VALUES = 200_000_000
-DRAWING_SCRIPTS = ("common", "trace", "surface", "working", "layers", "viewer", "explorer")  # in the order of need
+_SCRIPTS = ("common", "trace", "surface", "working", "layers", "viewer", "explorer")  # in the order of need
 _CHUNK_VALUES = 2**17  # the page inflates one chunk at a time, when a cell in it is needed
 
 
@@ -66,25 +66,31 @@ def _inert(record: Any) -> str:
     return json.dumps(record, separators=(",", ":")).replace("<", "\\u003c")
 
 
+def shell(title: str, record: Any, script: str, style: str = "", policy: str = "img-src data:") -> list[bytes]:
+    """Return the page before and after the place for its values. `script` gives the explorer its source."""
+    parts = {
+        "title": html.escape(title),
+        "policy": policy,
+        "style": resource("style.css") + style,
+        "script": "\n".join([*(resource(f"scripts/{name}.js") for name in _SCRIPTS), script]),
+        "data": _inert(record),
+    }
+    halves = resource("page.html").split("{{values}}")
+    return [re.sub(r"\{\{(\w+)\}\}", lambda found: parts[found[1]], half).encode() for half in halves]
+
+
 def page(
     name: str, probes: Sequence[Probe], profile: bytes | None = None, pinned: tuple[int, int, int] | None = None
 ) -> Iterator[bytes]:
     """Yield the page in pieces. The probes' frames should be computed. `pinned` is an output's x, y and channel."""
-    description, planes = data.description(name, probes, profile), data.planes(probes)
+    maps = [data.Maps(frame, profile) for frame in (probes[0].before, *(probe.after for probe in probes))]
+    description, planes = data.description(name, probes, maps), data.planes(probes)
     packing = {
         plane: {"type": _storage(frame).name, "rows": _chunk_rows(frame), "shape": frame.layout.shape}
         for plane, frame in planes.items()
     }
-    parts = {
-        "name": html.escape(description["name"]),
-        "style": resource("style.css"),
-        "script": "\n".join(resource(f"scripts/{script}.js") for script in (*DRAWING_SCRIPTS, "packed")),
-        "data": _inert({"description": description, "packing": packing, "pinned": pinned}),
-    }
-    head, tail = (
-        re.sub(r"\{\{(\w+)\}\}", lambda found: parts[found[1]], half).encode()
-        for half in resource("page.html").split("{{values}}")
-    )
+    record = {"description": description, "packing": packing, "pinned": pinned}
+    head, tail = shell(f"{description['name']} - imgconv explain", record, resource("scripts/packed.js"))
     yield head
     for plane, frame in planes.items():
         for index, chunk in enumerate(frame.strips(partial(_packed, _storage(frame)), _chunk_rows(frame))):

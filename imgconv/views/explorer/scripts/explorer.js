@@ -1,12 +1,21 @@
 // The explorer. It draws from a source alone, which has:
-//   name, layers and colours      the description that imgconv made
-//   cells(plane, rows, columns)   a promise of the numbers there, channel by channel; 0 where an index is -1
-//   picture(number, tile, box)    a promise of the address of that part of a map
+//   name, layers and colours            the description that imgconv made
+//   inputName                           what tells one input from another
+//   cells(plane, rows, columns)         a promise of the numbers there, channel by channel; 0 where an index is -1
+//   picture(number, index, box, zoom)   a promise of the address of that part of a map, or of null if it is too much
+//   overview(number, index)             a promise of the address of a whole map, if its description has none
 // A place is a cell: { number, x, y, channel }, where `number` counts the layers from 0 for the input.
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const HINT = "Point at a cell to see how it was worked out. A click or a tap pins it, and a double click opens its map.";
 const KEYS = "Tab: next layer. Arrows: next cell, with Shift by ten. Page Down: next map. Enter: open. Esc: back.";
+
+/** Sum up all that decides how the layers are laid out. */
+function shapeOf({ layers }) {
+  return JSON.stringify(layers.map((layer) => (
+    [layer.size, layer.kind, layer.padding, layer.tiles.map((tile) => tile.label), layer.scales.length, layer.step?.sums?.shape, layer.step?.sums?.combine]
+  )));
+}
 
 class Explorer {
   constructor(parent) {
@@ -15,7 +24,7 @@ class Explorer {
     this.heading = add(header, "h1");
     add(header, "span", "facts keys", KEYS);
     this.main = add(this.element, "main");
-    const panel = add(this.element, "aside");
+    const panel = (this.panel = add(this.element, "aside"));
     this.thumbnail = add(panel, "div", "thumbnail");
     const top = add(panel, "div", "top");
     this.readout = Object.assign(add(top, "p"), { id: "readout", role: "status" });
@@ -25,38 +34,72 @@ class Explorer {
     this.unpin.tabIndex = this.enlarge.tabIndex = -1; // Esc and Enter do the same, and Tab moves by layer
     this.working = add(panel, "div", "working");
     this.turn = 0;
+    this.sections = [];
+    this.pin(false);
     this.element.addEventListener("keydown", (event) => this.press(event));
     // The browser's zoom changes the window's size too. Fitting the layers to that would undo the zoom.
     const density = devicePixelRatio;
-    addEventListener("resize", () => (this.viewer ? this.viewer.look() : devicePixelRatio === density && this.fit()));
+    addEventListener("resize", () => (this.viewer || devicePixelRatio === density) && this.resized());
   }
 
-  async show(source) {
+  /** Draw from a source. If it follows another, the trace and the view stay where they can.
+   * `enlarged` opens the result beside the input, in place of all layers. */
+  async show(source, enlarged = false) {
+    const [old, shape] = [this.source, shapeOf(source)];
     this.source = source;
     this.heading.textContent = source.name;
-    this.main.replaceChildren();
-    this.sections = source.layers.map((layer, number) => this.addSection(layer, number));
-    await Promise.all(this.sections.map((section) => section.ready));
-    this.pin(false);
-    await this.point(null);
-    await this.fit();
+    if (shape !== this.shape) {
+      this.main.replaceChildren();
+      this.sections = source.layers.map((layer, number) => this.addSection(layer, number));
+      [this.shape, this.fitted] = [shape, false];
+    }
+    // What was in the last layer stays in the last layer.
+    const kept = (number) => (number === old.layers.length - 1 ? source.layers.length - 1 : number);
+    const place = this.place && { ...this.place, number: kept(this.place.number), term: undefined };
+    const layer = source.layers[place?.number];
+    const fits = layer && place.x < layer.width && place.y < layer.height && place.channel < layer.names.length;
+    if (!fits) this.pin(false);
+    this.place = fits ? place : null;
+    if (this.viewer) {
+      const [number, index] = [kept(this.viewer.map.number), this.viewer.map.index];
+      if (source.layers[number]?.tiles[index]) return Promise.all([this.viewer.show(source, number, index), this.point(this.place)]);
+      this.removeViewer();
+    }
+    await (enlarged ? Promise.all([this.enlargeMap(source.layers.length - 1, 0, true), this.point(this.place)]) : this.drawLayers());
+  }
+
+  async drawLayers() {
+    const { source, sections } = this;
+    for (const section of sections) {
+      const layer = source.layers[section.number];
+      section.element.ariaLabel = titleOf(layer);
+      section.heading.replaceChildren();
+      add(section.heading, "h2", "", section.number ? `${section.number}. ${titleOf(layer)}` : titleOf(layer));
+      add(add(section.heading, "p", "facts", layer.size), "span", "more", (layer.step?.formulas ?? []).map((formula) => ` · ${formula}`).join(""));
+    }
+    const drawn = sections.map((section) => section.refresh(source));
+    await Promise.all(drawn.filter((_, number) => !sections[number].maps)); // bars have no size until they are drawn
+    if (source !== this.source) return;
+    if (!this.fitted) fitSections(this.main, sections);
+    this.fitted = true;
+    await Promise.all([...drawn, ...sections.map((section) => section.writeNumbers()), this.point(this.place)]);
+  }
+
+  resized() {
+    this.fitted = false;
+    if (this.viewer) this.viewer.look();
+    else if (this.source) this.drawLayers();
   }
 
   addSection(layer, number) {
-    const element = Object.assign(add(this.main, "section"), { tabIndex: 0, role: "application", ariaLabel: titleOf(layer) });
+    const element = Object.assign(add(this.main, "section"), { tabIndex: 0, role: "application" });
     const heading = add(element, "div", "heading");
-    add(heading, "h2", "", number ? `${number}. ${titleOf(layer)}` : titleOf(layer));
-    add(add(heading, "p", "facts", layer.size), "span", "more", (layer.step?.formulas ?? []).map((formula) => ` · ${formula}`).join(""));
     const section = new (layer.kind === "picture" ? MapsSection : BarsSection)(element, this.source, number, (...given) => this.listen(...given));
     element.addEventListener("focus", () => {
       // A pointer that gave the focus picks its own cell.
       if (element.matches(":focus-visible") && this.place?.number !== number) this.go(section.start);
     });
-    return Object.assign(section, { element });
-  }
-
-  fit() {
-    return fitSections(this.main, this.sections);
+    return Object.assign(section, { element, heading });
   }
 
   /** Make an element answer to pointers. `placeOf(event)` gives the cell under one, or null. */
@@ -98,22 +141,27 @@ class Explorer {
     const [working, readout] = [document.createElement("div"), document.createElement("p")];
     let uses = [];
     if (place) {
-      const values = await this.source.cells(`values-${place.number}`, [place.y], [place.x]);
-      uses = await traceBack(this.source, place);
-      await new Working(working, this.source, (changes) => this.point({ ...place, term: undefined, ...changes })).draw(place, values);
-      this.writeReadout(readout, place, values, uses);
+      const { source } = this;
+      const values = await source.cells(`values-${place.number}`, [place.y], [place.x]);
+      if (turn !== this.turn) return;
+      uses = await traceBack(source, place);
+      await new Working(working, source, (changes) => this.point({ ...place, term: undefined, ...changes })).draw(place, values);
+      this.writeReadout(readout, source.layers[place.number], place, values, uses);
     }
     if (turn !== this.turn) return;
     this.readout.replaceChildren(...(place ? readout.childNodes : [HINT]));
     this.working.replaceChildren(...working.childNodes);
     this.enlarge.hidden = !place || Boolean(this.viewer) || !this.sections[place.number].maps;
-    for (const view of [...this.sections, this.viewer]) view?.mark(place, uses);
+    for (const view of this.viewer ? [this.viewer] : this.sections) view.mark(place, uses);
     this.drawThumbnail(place, uses);
+    for (const shrink of [1, 0.86, 0.72, 0.6]) {
+      this.panel.style.setProperty("--shrink", shrink);
+      if (this.panel.scrollHeight <= this.panel.clientHeight) break;
+    }
   }
 
-  writeReadout(readout, place, values, uses) {
-    const layer = this.source.layers[place.number];
-    const tile = layer.tiles[this.sections[place.number].indexOf(place)];
+  writeReadout(readout, layer, place, values, uses) {
+    const tile = layer.tiles.find((each) => each.first + each.channels > place.channel);
     if (tile) {
       const shown = range(tile.first, tile.first + tile.channels).map((channel) => (
         `${tile.channels > 1 ? `${layer.names[channel].replace(`${tile.label} `, "")} ` : ""}${brief(values[channel])}`
@@ -129,7 +177,8 @@ class Explorer {
     const number = uses.at(-1)?.number;
     const tile = this.source.layers[number]?.tiles[0];
     if (!tile || !(this.viewer || this.main.scrollHeight > this.main.clientHeight)) return;
-    const map = new MapSurface(this.thumbnail, this.source, number, tile);
+    const map = new MapSurface(this.thumbnail, this.source, number, 0);
+    map.loadOverview();
     const zoom = Math.min(96 / map.whole.width, 64 / map.whole.height);
     map.element.setAttribute("class", "traced");
     map.resize(Math.max(map.whole.width * zoom, 8), Math.max(map.whole.height * zoom, 8));
@@ -144,31 +193,43 @@ class Explorer {
     else this.sections[place.number].elementOf(place).scrollIntoView({ block: "nearest" });
   }
 
+  /** Open the map of a place, and trace that place. */
   open(place) {
     const section = this.sections[place?.number];
     if (!section?.maps) return;
-    this.viewer?.element.remove();
-    this.main.hidden = true;
-    this.viewer = new Viewer(this.element, this.source, place.number, section.layer.tiles[section.indexOf(place)], (...given) => this.listen(...given), () => this.close());
+    this.enlargeMap(place.number, section.indexOf(place));
     this.viewer.stage.focus();
     this.pin(false);
     this.point(place);
   }
 
-  async close() {
-    this.viewer.element.remove();
+  enlargeMap(number, index, compares) {
+    this.main.hidden = true;
+    this.viewer ??= new Viewer(this.element, (...given) => this.listen(...given), () => this.close());
+    this.viewer.compares = compares ?? this.viewer.compares;
+    return this.viewer.show(this.source, number, index);
+  }
+
+  removeViewer() {
+    clearTimeout(this.viewer?.resting);
+    this.viewer?.element.remove();
     this.viewer = null;
     this.main.hidden = false;
-    this.sections[this.place.number].element.focus();
-    await this.fit();
-    await this.point(this.place);
+  }
+
+  close() {
+    const { number } = this.viewer.map;
+    this.removeViewer();
+    this.sections[this.place?.number ?? number].element.focus();
+    return this.drawLayers();
   }
 
   press(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, textarea, select")) return;
     const { key, shiftKey } = event;
     const focused = this.sections.find((section) => section.element === event.target);
-    const place = focused && focused.number !== this.place?.number ? focused.start : this.place;
+    const start = (focused ?? this.sections[this.viewer?.map.number])?.start;
+    const place = start && start.number !== this.place?.number ? start : this.place;
     const section = this.sections[place?.number];
     if (key === "Escape") return this.viewer ? this.close() : this.pin(false);
     if (!section) return;

@@ -18,7 +18,7 @@ class MapsSection {
     const body = add(section, "div", "body");
     const shared = !this.paired && filters.length ? add(body, "div", "filters") : null;
     this.filters = shared ? filters.slice(0, 4).map((_, kernel) => this.addFilter(shared, kernel)) : [];
-    if (filters.length === 1) add(shared, "span", "", `${sums.divisors[0] === 1 ? "" : `÷ ${brief(sums.divisors[0], 4)}`}${plus(Number(sums.offsets[0].toPrecision(4)))}`);
+    this.footer = filters.length === 1 ? add(shared, "span") : null;
     this.grid = add(body, "div", "tiles");
     // A label that is only a number stands left of its map, where it takes less room than above it.
     const numbered = layer.tiles.every((tile) => /^\d+$/.test(tile.label));
@@ -31,18 +31,29 @@ class MapsSection {
       if (tile.label) add(figure, "figcaption", "", tile.label).title = tile.label;
       const pair = add(figure, "div", "pair");
       if (this.paired) this.filters.push(this.addFilter(pair, Math.floor((index * filters.length) / layer.tiles.length)));
-      const map = new MapSurface(pair, source, number, tile);
+      const map = new MapSurface(pair, source, number, index);
       listen(map.element, (event) => ({ number, channel: tile.first, ...map.cellOf(event) }));
       return map;
     });
-    for (const scale of layer.scales) addKey(section, scale, source.colours);
+    this.keys = add(section, "div", "scales");
+  }
+
+  /** Draw from a source whose layers have the same shapes as before. */
+  refresh(source) {
+    Object.assign(this, { source, layer: source.layers[this.number] });
+    const sums = this.layer.step?.sums;
+    if (this.footer) this.footer.textContent = `${sums.divisors[0] === 1 ? "" : `÷ ${brief(sums.divisors[0], 4)}`}${plus(Number(sums.offsets[0].toPrecision(4)))}`;
+    for (const filter of this.filters) filter.showOverview(sums.filters[filter.kernel].picture);
+    this.keys.replaceChildren();
+    for (const scale of this.layer.scales) addKey(this.keys, scale, source.colours);
+    return Promise.all(this.maps.map((map) => Object.assign(map, { source }).loadOverview()));
   }
 
   addFilter(parent, kernel) {
     const { filters, shape: [, planes, height, width] } = this.layer.step.sums;
     const across = Math.ceil(Math.sqrt(planes));
     const size = planes > 1 ? [across * width, Math.ceil(planes / across) * height] : [width, height];
-    const surface = Object.assign(new Surface(parent, ...size, filters[kernel].picture), { kernel });
+    const surface = Object.assign(new Surface(parent, ...size), { kernel });
     surface.element.setAttribute("class", "filter");
     addShape(surface.element, "title").textContent = `kernel ${filters[kernel].name}`;
     return surface;
@@ -128,11 +139,17 @@ class MapsSection {
 /** A layer of scores. */
 class BarsSection {
   constructor(section, source, number, listen) {
-    Object.assign(this, { number, layer: source.layers[number], list: add(section, "div", "bars"), bars: [] });
-    this.ready = source.cells(`values-${number}`, [0], range(0, this.layer.width)).then((values) => this.draw(Array.from(values), listen));
+    Object.assign(this, { number, listen, list: add(section, "div", "bars"), bars: [] });
   }
 
-  draw(values, listen) {
+  async refresh(source) {
+    const layer = (this.layer = source.layers[this.number]);
+    const values = await source.cells(`values-${this.number}`, [0], range(0, layer.width));
+    if (layer === this.layer) this.draw(Array.from(values));
+  }
+
+  draw(values) {
+    this.list.replaceChildren();
     const chances = this.layer.kind === "chances";
     const finite = values.filter(Number.isFinite);
     const [low, high] = chances ? [0, 1] : [finite.reduce((a, b) => Math.min(a, b), 0), finite.reduce((a, b) => Math.max(a, b), 0)];
@@ -150,7 +167,7 @@ class BarsSection {
       const guess = chances && ["first guess", "second guess"][ranked.slice(0, 2).indexOf(index)];
       if (guess) add(element, "span", "guess", guess);
       const place = { number: this.number, x: Math.floor(index / channels), y: 0, channel: index % channels };
-      listen(element, () => place);
+      this.listen(element, () => place);
       return { element, place };
     });
     if (values.length > MOST_BARS) add(this.list, "p", "remark", `and ${counted(values.length - MOST_BARS, "lower score")}`);
@@ -198,16 +215,20 @@ class BarsSection {
 function fitSections(main, sections) {
   const mapped = sections.filter((section) => section.maps);
   const longest = Math.max(...mapped.map((section) => section.longest));
+  // A picture before `fit` or `ink` may be far larger than the layers, and must not make those look tiny.
+  const first = mapped.findLast((section) => section.layer.step?.prepares)?.number ?? 0;
+  const traced = Math.max(...mapped.filter((section) => section.number >= first).map((section) => section.longest));
   const small = longest <= 20 && mapped.every((section) => section.maps.length <= 4); // then all cells get one size
   const width = main.clientWidth - 44;
   const arrange = (unit, room) => total(sections.map((section) => {
     if (!section.maps) return section.arrange(2 * unit, room);
-    const share = (section.longest / longest) ** (small ? 1 : 0.25);
+    const share = Math.min(section.longest / traced, 1) ** (small ? 1 : 0.25);
     const side = unit * share * (small || section.maps.length === 1 ? 2 : 1);
     return section.arrange(side, room, small ? (2 * unit) / longest : undefined);
   }));
   const fits = () => main.scrollHeight <= main.clientHeight && main.scrollWidth <= main.clientWidth;
-  const least = small ? (longest * READABLE) / 2 : longest > 64 && mapped.every((section) => section.maps.length <= 8) ? 110 : 40;
+  const photos = traced > 64 && mapped.every((section) => section.maps.length <= 8);
+  const least = small ? (longest * READABLE) / 2 : photos ? 110 : 26;
   let best = null;
   for (const bands of range(1, 4)) {
     const room = { width, height: main.clientHeight / bands - HEADING_AND_KEY - 14 };
@@ -222,6 +243,5 @@ function fitSections(main, sections) {
     if (!best || area > 1.15 * best.area) best = { area, unit: low, room }; // one row reads best, so a second must pay
   }
   const scrolling = { width, height: 520, scrolls: true };
-  arrange(best?.unit ?? (small ? longest * 15 : longest > 64 ? Math.max(least * 2, 100) : 62), best?.room ?? scrolling);
-  return Promise.all(sections.map((section) => section.writeNumbers()));
+  arrange(best?.unit ?? (small ? longest * 15 : photos ? 220 : 62), best?.room ?? scrolling);
 }

@@ -2,10 +2,11 @@
 
 const ARRAYS = { uint8: Uint8Array, int16: Int16Array, uint16: Uint16Array, int32: Int32Array, float32: Float32Array, float64: Float64Array };
 const MOST_CHUNKS = 256;
+const MOST_COLOURED = 3e6; // pixels at a time; past that the overview must do
 
 class PackedSource {
   constructor({ name, layers, palette }, packing) {
-    Object.assign(this, { name, layers, packing, colours: new Colours(palette), chunks: new Map() });
+    Object.assign(this, { name, inputName: name, layers, packing, colours: new Colours(palette), chunks: new Map() });
   }
 
   async inflate(id, type) {
@@ -39,8 +40,10 @@ class PackedSource {
     return found;
   }
 
-  async picture(number, tile, { left, top, width, height }) {
+  async picture(number, tileIndex, { left, top, width, height }) {
+    if (width * height > MOST_COLOURED) return null;
     const layer = this.layers[number];
+    const tile = layer.tiles[tileIndex];
     const rows = await Promise.all(range(top, top + height).map((y) => this.row(`values-${number}`, y)));
     return pictureOf(width, height, (index) => {
       const at = (left + (index % width)) * layer.names.length + tile.first;

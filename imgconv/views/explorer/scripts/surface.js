@@ -11,14 +11,13 @@ function inCell(value) {
 }
 
 class Surface {
-  constructor(parent, width, height, picture, padding = [0, 0, 0, 0]) {
+  constructor(parent, width, height, padding = [0, 0, 0, 0]) {
     const [above, below, left, right] = padding;
     Object.assign(this, { width, height });
     this.whole = { left: -left, top: -above, width: width + left + right, height: height + above + below };
     this.element = addShape(parent, "svg", { class: "map", preserveAspectRatio: "none" });
     if (padding.some(Boolean)) addShape(this.element, "rect", { class: "padding", ...this.placed(this.whole) });
     this.overview = this.addPicture();
-    this.showPicture(this.overview, picture, { left: 0, top: 0, width, height });
     this.detail = this.addPicture();
     this.numbers = addShape(this.element, "g", { class: "numbers" });
     this.outlines = addShape(this.element, "g");
@@ -35,6 +34,10 @@ class Surface {
 
   showPicture(image, address, box) {
     for (const [name, value] of Object.entries({ href: address, ...this.placed(box) })) image.setAttribute(name, value);
+  }
+
+  showOverview(address) {
+    this.showPicture(this.overview, address, { left: 0, top: 0, width: this.width, height: this.height });
   }
 
   /** Show this box of cells. */
@@ -97,10 +100,27 @@ class Surface {
 
 /** A tile of a layer, with the padding of the step that reads it. */
 class MapSurface extends Surface {
-  constructor(parent, source, number, tile) {
+  constructor(parent, source, number, index) {
     const layer = source.layers[number];
-    super(parent, layer.width, layer.height, tile.picture, layer.padding);
-    Object.assign(this, { source, number, layer, tile, turn: 0 });
+    super(parent, layer.width, layer.height, layer.padding);
+    Object.assign(this, { source, number, index, turn: 0 });
+  }
+
+  get layer() {
+    return this.source.layers[this.number];
+  }
+
+  get tile() {
+    return this.layer.tiles[this.index];
+  }
+
+  /** Show the whole picture, unless a newer source has come by the time it arrives. */
+  async loadOverview() {
+    const { source } = this;
+    const address = this.tile.picture ?? (await source.overview(this.number, this.index));
+    if (source !== this.source) return;
+    this.showOverview(address);
+    this.overviewOf = this.identity;
   }
 
   /** The cells in view, padding included. */
@@ -110,6 +130,27 @@ class MapSurface extends Surface {
       Math.min(Math.ceil(this.view[start] + this.view[length]), this.whole[start] + this.whole[length]),
     );
     return [run("top", "height"), run("left", "width")];
+  }
+
+  /** Draw the cells in view as finely as the screen can, with their numbers. */
+  async sharpen() {
+    const { source, view, layer, tile } = this;
+    const [rows, columns] = this.visible.map((cells, axis) => cells.filter((cell) => cell >= 0 && cell < [layer.height, layer.width][axis]));
+    const box = { left: columns[0], top: rows[0], width: columns.length, height: rows.length };
+    const zoom = this.cellSide * devicePixelRatio;
+    const suffices = !rows.length || !columns.length || (tile.picture && (layer.overview === 1 || zoom <= layer.overview));
+    const [address] = await Promise.all([suffices ? null : source.picture(this.number, this.index, box, zoom), this.writeNumbers()]);
+    if (source !== this.source || view !== this.view) return;
+    if (address) this.showPicture(this.detail, address, box);
+    else this.detail.removeAttribute("href");
+    // An overview of other numbers must not show around the new ones.
+    if (tile.picture) this.showOverview(tile.picture);
+    else if (this.overviewOf !== this.identity) this.overview.removeAttribute("href");
+  }
+
+  /** What tells this map's numbers from those that it showed before. */
+  get identity() {
+    return this.number ? this.tile : this.source.inputName;
   }
 
   /** Write the numbers that are in view, if the cells are large enough for them. */

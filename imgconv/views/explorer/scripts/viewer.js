@@ -1,30 +1,89 @@
 // One map, large. It zooms and pans down to single pixels and their numbers.
 
 const LARGEST_CELL = 160;
-const MOST_DETAIL = 3e6; // pixels that are coloured anew where the overview is too coarse
 const DRAG = 5; // pixels that a pointer may slip in a click
 
+/** The line between the input, on its left, and the result. */
+function addDivider(stage) {
+  const divider = Object.assign(add(stage, "div", "divider"), { tabIndex: 0, role: "slider", ariaLabel: "Before and after" });
+  add(divider, "span", "", "before  ↔  after  ");
+  const move = (percent) => stage.style.setProperty("--divider", `${(divider.ariaValueNow = clamp(percent, 0, 100))}%`);
+  divider.addEventListener("pointerdown", (event) => divider.setPointerCapture(event.pointerId));
+  divider.addEventListener("pointermove", (event) => {
+    if (divider.hasPointerCapture(event.pointerId)) move((100 * (event.clientX - stage.getBoundingClientRect().left)) / stage.clientWidth);
+  });
+  divider.addEventListener("keydown", (event) => {
+    const way = { ArrowLeft: -5, ArrowRight: 5 }[event.key];
+    if (!way) return;
+    move(Number(divider.ariaValueNow) + way);
+    event.stopPropagation();
+  });
+  for (const type of ["pointerdown", "pointermove", "click", "dblclick"]) divider.addEventListener(type, (event) => event.stopPropagation());
+  move(50);
+  return divider;
+}
+
 class Viewer {
-  constructor(parent, source, number, tile, listen, close) {
-    const layer = source.layers[number];
-    Object.assign(this, { source, number, layer, tile, pointers: new Map() });
+  /** `listen(element, placeOf)` makes it answer to pointers, and `close()` goes back to the layers. */
+  constructor(parent, listen, close) {
     this.element = add(parent, "div", "viewer");
+    this.pointers = new Map();
     const bar = add(this.element, "div", "tools");
     addButton(bar, "← All layers", close);
-    add(bar, "h2", "", `${titleOf(layer)}${tile.label ? `, ${tile.label}` : ""}`);
-    const names = layer.names.slice(tile.first, tile.first + tile.channels);
-    add(bar, "span", "facts", names.length > 1 ? `In each cell from the top: ${names.join(", ")}` : "");
-    addKey(bar, layer.scales[tile.scale], source.colours);
+    [this.heading, this.channels, this.key] = [add(bar, "h2"), add(bar, "span", "facts"), add(bar, "div")];
+    this.comparer = addButton(bar, "Compare", () => this.compare(!this.compares));
     addButton(bar, "−", () => this.zoomBy(1 / 2), "Zoom out");
     addButton(bar, "+", () => this.zoomBy(2), "Zoom in");
     addButton(bar, "Whole", () => this.showWhole());
+    addButton(bar, "100%", () => this.zoomBy(1 / devicePixelRatio / this.zoom));
     addButton(bar, "Numbers", () => this.zoomBy(64 / this.zoom));
-    this.stage = add(this.element, "div", "stage");
-    this.stage.tabIndex = 0;
-    this.map = new MapSurface(this.stage, source, number, tile);
-    listen(this.stage, (event) => (this.dragged ? null : { number, channel: tile.first, ...this.map.cellOf(event) }));
+    this.stage = Object.assign(add(this.element, "div", "stage"), { tabIndex: 0 });
+    this.divider = addDivider(this.stage);
+    listen(this.stage, (event) => (this.dragged ? null : { number: this.map.number, channel: this.map.tile.first, ...this.map.cellOf(event) }));
     this.followGestures();
-    this.showWhole();
+  }
+
+  /** Show a map. The picture on the screen stays until the new one is there, and so does the view where it can. */
+  async show(source, number, index) {
+    const [layer, old] = [source.layers[number], this.map];
+    const sameShape = old && `${[old.width, old.height, old.layer.padding]}` === `${[layer.width, layer.height, layer.padding]}`;
+    const wasWhole = !old || this.zoom <= this.leastZoom;
+    const middle = old && [this.x / old.width, this.y / old.height];
+    this.map = sameShape ? Object.assign(old, { source, number, index }) : new MapSurface(this.stage, source, number, index);
+    this.showBefore(source);
+    this.stage.prepend(this.map.element);
+    const { tile } = this.map;
+    this.heading.textContent = `${titleOf(layer)}${tile.label ? `, ${tile.label}` : ""}`;
+    this.channels.textContent = tile.channels > 1 ? `Each cell from the top: ${layer.names.slice(tile.first, tile.first + tile.channels).join(", ")}` : "";
+    this.key.replaceChildren();
+    addKey(this.key, layer.scales[tile.scale], source.colours);
+    if (!sameShape && old) this.stage.prepend(old.element);
+    if (wasWhole) this.showWhole();
+    else this.look(middle[0] * layer.width, middle[1] * layer.height);
+    clearTimeout(this.resting);
+    this.lacksOverview = true;
+    await this.sharpen().finally(() => sameShape || old?.element.remove());
+  }
+
+  showBefore(source) {
+    const [input, { layer, number }] = [source.layers[0], this.map];
+    const comparable = number > 0 && layer.place && input.place && input.tiles.length === 1;
+    if (!comparable || this.before?.source.inputName !== source.inputName || `${this.before?.layer.padding}` !== `${input.padding}`) {
+      this.before?.element.remove();
+      this.before = comparable ? new MapSurface(this.stage, source, 0, 0) : null;
+      this.before?.element.setAttribute("class", "before");
+      this.stage.append(this.divider);
+    }
+    if (this.before) this.before.source = source;
+    this.comparer.hidden = !comparable;
+    this.compare(this.compares, false);
+  }
+
+  compare(compares, redraw = true) {
+    this.comparer.ariaPressed = this.compares = Boolean(compares);
+    this.divider.hidden = !(compares && this.before);
+    if (this.before) this.before.element.style.display = compares ? "" : "none";
+    if (redraw) this.look();
   }
 
   get leastZoom() {
@@ -47,30 +106,35 @@ class Viewer {
     this.map.look({ left: this.x - width / 2, top: this.y - height / 2, width, height });
     this.map.resize(this.stage.clientWidth, this.stage.clientHeight);
     this.map.mark(this.place, this.uses ?? []);
+    if (this.before) {
+      // The same part of the input. A place is where a map's first edge lies, and how far apart its cells are.
+      const [[left, across], [top, down]] = this.map.layer.place;
+      const { view } = this.map;
+      this.before.look({ left: left + view.left * across, top: top + view.top * down, width: width * across, height: height * down });
+      this.before.resize(this.stage.clientWidth, this.stage.clientHeight);
+    }
     clearTimeout(this.resting);
-    this.resting = setTimeout(() => this.sharpen(), 60);
+    this.resting = setTimeout(() => this.sharpen(true), 60);
   }
 
   /** Zoom around a position, which stays where it is on the screen. Without one, go to the cell that is traced. */
   zoomBy(factor, around) {
-    const traced = this.place?.number === this.number ? [this.place.x + 0.5, this.place.y + 0.5] : [this.x, this.y];
+    const traced = this.place?.number === this.map.number ? [this.place.x + 0.5, this.place.y + 0.5] : [this.x, this.y];
     const zoom = clamp(this.zoom * factor, this.leastZoom, Math.max(LARGEST_CELL, this.leastZoom));
     const [x, y] = around?.map((each, axis) => each + (([this.x, this.y][axis] - each) * this.zoom) / zoom) ?? traced;
     this.look(x, y, zoom);
   }
 
-  /** Once the view rests, draw its own pixels in place of the overview's, and their numbers. */
-  async sharpen() {
-    const { map, layer } = this;
-    const [view, numbers] = [map.view, map.writeNumbers()];
-    const [rows, columns] = map.visible.map((cells, axis) => cells.filter((cell) => cell >= 0 && cell < [layer.height, layer.width][axis]));
-    const pixels = rows.length * columns.length;
-    if (layer.overview < 1 && this.zoom > layer.overview && pixels && pixels <= MOST_DETAIL) {
-      const box = { left: columns[0], top: rows[0], width: columns.length, height: rows.length };
-      const address = await this.source.picture(this.number, this.tile, box);
-      if (view === map.view) map.showPicture(map.detail, address, box);
+  /** Draw what is in view from its own pixels. Once the view has `moved`, the overview is wanted around that. */
+  async sharpen(moved = false) {
+    const { map, before } = this;
+    const drawn = Promise.all([map.sharpen(), this.compares && before?.sharpen()]);
+    if (moved && this.lacksOverview) {
+      this.lacksOverview = false;
+      await drawn;
+      await Promise.all([map.loadOverview(), this.compares && before?.loadOverview()]);
     }
-    await numbers;
+    await drawn;
   }
 
   followGestures() {
@@ -101,7 +165,7 @@ class Viewer {
 
   mark(place, uses) {
     Object.assign(this, { place, uses });
-    this.map.mark(place, uses);
+    for (const map of [this.map, this.before]) map?.mark(place, uses);
   }
 
   /** Pan just far enough to have a cell in view. */

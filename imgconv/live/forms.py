@@ -1,0 +1,137 @@
+"""Steps as the page's forms hold them, and back to words.
+
+A form is `{"verb", "arguments", "options", "cells"}`. Options go by their flags: `true`, or a list of values. `cells`
+is a kernel that was typed into the grid, and then takes the place of the arguments.
+"""
+
+import os
+from typing import Any
+
+from imgconv.core.kernel import Kernel
+from imgconv.core.parsers import Choice
+from imgconv.core.words import canonical, exact
+from imgconv.formats.kernel_files import spelled_setting
+from imgconv.language import catalog, families, grammar, ranks
+from imgconv.language.folder import Folder
+from imgconv.language.options import Option
+from imgconv.language.script import Written
+from imgconv.live.pictures import numbers_in
+
+GRID_SIDE = 11  # of a kernel that the grid shows
+# The options that have a field. Any other can be typed in the steps' text.
+_AT_HAND = (
+    "size",
+    "mode",
+    "divisor",
+    "offset",
+    "channels",
+    "border",
+    "stride",
+    "padding",
+    "pool",
+    "normalize",
+    "relu",
+    "crop",
+)
+_EXAMPLES = {"apply": "blur", "fit": "400", "ink": "28", "scale": "2"}  # what a new step starts with
+
+Form = dict[str, Any]
+
+
+def words_of(form: Form) -> list[str]:
+    words = [form["verb"], *([_typed_kernel(form["cells"])] if form.get("cells") else form["arguments"])]
+    for flag, values in form["options"].items():
+        words += [flag] if values is True else [word for value in values for word in (flag, value)]
+    if not all(isinstance(word, str) for word in words):
+        raise TypeError("a word is no text")
+    return words
+
+
+def _typed_kernel(cells: list[list[str]]) -> str:
+    rows = numbers_in(cells)
+    text = "; ".join(map(" ".join, rows))
+    return f"{len(rows[0])}x1: {text}" if len(rows) == 1 and len(rows[0]) in (9, 25, 49) else text
+
+
+def form_of(words: list[str]) -> Form:
+    arguments, given = grammar.sorted_words(words)
+    options: dict[str, Any] = {}
+    for option, value in given:
+        if isinstance(value, str):
+            options[option.flag] = [*options.get(option.flag, ()), value] if option.repeats else [value]
+        else:
+            options.pop(option.opposite if value else option.flag, None)
+            options[option.flag if value else option.opposite] = True
+    return {"verb": canonical(words[0]), "arguments": arguments, "options": options}
+
+
+def grid_of(step: Written) -> dict[str, Any] | None:
+    """Return the cells of a step's kernel, and the options that it brings; None if no grid can show it."""
+    form = form_of(step.words)
+    arguments = form["arguments"]
+    if form["verb"] != "apply" or ranks.is_rank(arguments[0]):
+        return None
+    kernel, *others = catalog.find(
+        arguments[0], form["options"].get("--layout", ["oihw"])[0].lower(), step.folder
+    ).kernels
+    if others or kernel.weights.ndim > 2 or max(kernel.weights.shape) > GRID_SIDE:
+        return None
+    return {"cells": [[exact(weight) for weight in row] for row in kernel.weights.tolist()], "own": _brought(kernel)}
+
+
+def _brought(kernel: Kernel) -> dict[str, Any]:
+    options: dict[str, Any] = {
+        f"--{name}": value is True or [spelled_setting(value)] for name, value in kernel.settings
+    }
+    if kernel.divisor != 1:
+        options["--divisor"] = [exact(kernel.divisor)]
+    if kernel.has_offset:
+        options["--offset"] = [str(kernel.offset).removesuffix(".0")]
+    return options
+
+
+def from_here(step: Written) -> list[str]:
+    """Return a step's words with the paths of a step file made to start at the working folder."""
+
+    def moved(word: str, folder: Folder) -> str:
+        if folder.holds(folder.split(word)[0]) and canonical(word) not in catalog.built_in():
+            return os.path.join(folder.path, word) if not word.startswith("~") else word
+        return ",".join(moved(part, folder) for part in word.split(",")) if "," in word else word
+
+    form = form_of(step.words)
+    if not step.folder.path:
+        return step.words
+    if form["verb"] in ("apply", "dense"):
+        form["arguments"] = [moved(word, step.folder) for word in form["arguments"]]
+    if "--mask" in form["options"]:
+        form["options"]["--mask"] = [moved(word, step.folder) for word in form["options"]["--mask"]]
+    return words_of(form)
+
+
+def _field(option: Option) -> dict[str, Any]:
+    choice = option.parser if isinstance(option.parser, Choice) else None
+    return {
+        "flag": option.flag,
+        "help": option.help,
+        "takesValue": option.takes_value,
+        "words": choice.words if choice else (),
+        "onlyWords": bool(choice and not choice.otherwise),
+    }
+
+
+def catalogue() -> dict[str, Any]:
+    """List what the forms offer: each step with its fields, and the kernels."""
+    verbs = {
+        name: {
+            "arguments": verb.arguments,
+            "example": _EXAMPLES.get(name, ""),
+            "fields": [_field(each) for wanted in _AT_HAND for each in verb.options if each.name == wanted],
+        }
+        for name, verb in grammar.VERBS.items()
+    }
+    kernels = {
+        "Named": sorted(catalog.built_in()),
+        "Families": [family.example for family in families.FAMILIES.values()],
+        "Rank filters": [f"{name}:3" for name in ranks.RANKS],
+    }
+    return {"verbs": verbs, "kernels": kernels, "gridSide": GRID_SIDE}

@@ -1,0 +1,113 @@
+"""What the server knows: where the page can start, its pictures, and the chains that it has asked about."""
+
+import os
+from functools import lru_cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from imgconv.core.words import exact
+from imgconv.formats.reading import Reading
+from imgconv.formats.source import Source
+from imgconv.language import catalog, grammar, script
+from imgconv.language.folder import Folder
+from imgconv.live import forms, limits
+from imgconv.live.chains import ChainReader
+from imgconv.live.pictures import Picture, Shelf
+from imgconv.live.session import Session
+from imgconv.views import painting
+from imgconv.views.colour import tiles_of
+from imgconv.views.explorer import page
+
+_SAMPLES = catalog.shipped("samples")
+_SMILEY, _PHOTO, _NETWORK = (
+    os.path.join(_SAMPLES, *name.split("/")) for name in ("smiley.txt", "photo.jpg", "digits/network.steps")
+)
+_THUMBNAILS = (_SMILEY, _PHOTO, os.path.join(_SAMPLES, "digits", "7.png"))
+_DETECTOR = "apply '0 0 1; 1 0 0; 0 1 1' --padding valid | pool"
+_SCRIPTS = ("connection", "cells", "steps", "pad", "live")
+
+
+class Start(NamedTuple):
+    title: str
+    summary: str
+    steps: str
+    picture: int | None  # None starts with an empty pad
+
+
+class Studio:
+    """`steps` and `picture` come from the command line. The page may use their files, the samples, and no others."""
+
+    def __init__(self, steps: str | None, picture: Picture | None, reading: Reading) -> None:
+        self.shelf, self.reading = Shelf(reading), reading
+        smiley, photo = (self.shelf.keep(self._sample(path)) for path in (_SMILEY, _PHOTO))
+        self.starts = [
+            Start("The smiley", "A small matrix, to check every number by hand", _DETECTOR, smiley),
+            Start("The photo", "Type weights, and watch the picture change", "apply sharpen", photo),
+            Start("The digit network", "Draw a digit, and watch each layer respond", f"@{_NETWORK}", None),
+        ]
+        chains = [grammar.parse(spec) for spec in (f"@{_NETWORK}", steps or "apply identity")]
+        samples = [os.path.join(folder, name) for folder, _, names in os.walk(_SAMPLES) for name in names]
+        given = [path for chain in chains for path in chain.files] + (
+            [picture.word] if picture and picture.word else []
+        )
+        sides = [max(kernel.weights.shape[-2:]) for step in chains[1].steps for kernel in step.kernels]
+        self.reader = ChainReader(Folder.with_only([*samples, *given]), max([limits.KERNEL_SIDE, *sides]))
+        self.session = lru_cache(maxsize=4)(self._session)
+
+        self.first: Start | None = None
+        if steps or picture:
+            draws = not picture and any(step.may_give_scores for step in chains[1].steps)
+            number = self.shelf.keep(picture) if picture else None if draws else photo
+            self.first = Start("", "", steps or "apply identity", number)
+        # A chain that is still as its file has it goes by that file's name in the command.
+        specs = [start.steps for start in (*self.starts, self.first) if start]
+        self._short = {self.reader.read(spec).text: spec for spec in specs if script.only_file(spec)}
+        if self.first and self.first.picture is not None:
+            self.session(
+                self.first.picture, self.reader.read(self.first.steps).text
+            )  # an error belongs on the terminal
+
+    def _sample(self, path: str) -> Picture:
+        return Picture(os.path.basename(path), path, Reading().header(Source.from_path(path)), self.reading)
+
+    def _session(self, picture: int, text: str) -> Session:
+        return Session(self.shelf[picture], self.reader.read(text), self.reader.kernel_side)
+
+    def _flags(self) -> list[str]:
+        gray, frames, _, nodata = self.reading
+        flags = [flag for flag, is_on in (("--gray", gray), ("--frames", frames)) if is_on]
+        return flags if nodata is None else [*flags, "--nodata", exact(nodata)]
+
+    def answer(self, picture: int, steps: str | list[forms.Form]) -> dict[str, Any]:
+        """Read steps, as text or as forms, and describe what they make of a picture."""
+        chain = self.reader.read(steps) if isinstance(steps, str) else self.reader.from_forms(steps)
+        session = self.session(picture, chain.text)
+        return {
+            "text": chain.text,
+            "forms": chain.forms,
+            "command": session.command(self._flags(), self._short.get(chain.text)),
+            "resultName": session.result_name,
+            "description": session.description(),
+        }
+
+    def page(self) -> bytes:
+        def listed(start: Start) -> dict[str, Any]:
+            return start._asdict() | {"picture": None if start.picture is None else self.shelf.record(start.picture)}
+
+        record = forms.catalogue() | {
+            "starts": [
+                listed(start) | {"thumbnail": _thumbnail(path)} for start, path in zip(self.starts, _THUMBNAILS)
+            ],
+            "first": self.first and listed(self.first),
+            "uploadBytes": limits.UPLOAD_BYTES,
+        }
+        folder = files("imgconv.live") / "page"
+        scripts = "\n".join((folder / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
+        style, policy = (folder / "live.css").read_text("utf-8"), "img-src data: blob:; connect-src 'self'"
+        return b"".join(page.shell("imgconv live", record, scripts, style, policy))
+
+
+def _thumbnail(path: str) -> str:
+    frame = Reading().header(Source.from_path(path)).frames[0].decoded()
+    (rgb,) = painting.pictures(painting.painted(frame, tiles_of([frame])), (256, 256))
+    return painting.as_address(rgb)
