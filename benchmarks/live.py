@@ -58,7 +58,7 @@ def typing(browser, steps, photo, zoom):
 
 def drawing(browser):
     with opened(browser, f"@{shipped('samples')}/digits/network.steps") as page:
-        pad = page.locator("canvas").bounding_box()
+        pad = page.locator(".pad canvas").bounding_box()
         turns = np.linspace(0, 2 * np.pi, ROUNDS + 1)
         points = np.stack([pad["x"] + 100 + 45 * np.sin(2 * turns), pad["y"] + 100 - 70 * np.cos(turns)], axis=1)
         page.mouse.move(*points[0])

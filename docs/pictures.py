@@ -69,9 +69,83 @@ def explorer(browser, folder):
     page = browser.new_page(viewport={"width": 1280, "height": 720})
     page.goto(f"file://{folder}/page.html")
     page.wait_for_selector("body[data-ready]")
-    page.mouse.move(*page.locator("section").nth(5).locator(".map").nth(13).evaluate(CENTRE, [3, 2]))
+    page.mouse.move(*page.locator("section").nth(6).locator(".map").nth(13).evaluate(CENTRE, [3, 2]))
     page.wait_for_selector(".sentence")
     page.screenshot(path=IMAGES / "explorer.png")
+
+
+class Recording:
+    """Frames of a page, with a pointer drawn in, since a screenshot has none."""
+
+    def __init__(self, page):
+        self.page, self.frames, self.milliseconds, self.pointer = page, [], [], (-50, -50)
+
+    def shoot(self, milliseconds):
+        self.page.wait_for_timeout(250)
+        frame = Image.open(io.BytesIO(self.page.screenshot())).convert("RGB")
+        x, y = self.pointer
+        ImageDraw.Draw(frame).polygon([(x, y), (x, y + 20), (x + 6, y + 15), (x + 14, y + 14)], "white", "black", 2)
+        self.frames.append(frame)
+        self.milliseconds.append(milliseconds)
+
+    def move(self, x, y, milliseconds=0):
+        self.page.mouse.move(x, y, steps=3)
+        self.pointer = (x, y)
+        if milliseconds:
+            self.shoot(milliseconds)
+
+    def type(self, label, text, milliseconds):
+        box = self.page.get_by_label(label).bounding_box()
+        self.move(box["x"] + box["width"] * 0.75, box["y"] + box["height"] * 0.6)
+        self.page.get_by_label(label).fill(text)
+        self.shoot(milliseconds)
+
+
+def type_weights(page, recording):
+    recording.shoot(900)
+    for row, column, text in ((1, 1, "-2"), (3, 3, "2")):
+        recording.type(f"Weight row {row} column {column}", text, 700)
+    recording.move(*page.locator(".viewer .map").evaluate(CENTRE, [395, 250]), 1400)
+    page.get_by_label("Named kernels").select_option("sobel-x")
+    recording.shoot(1500)
+
+
+def draw_a_digit(page, recording):
+    pad = page.locator(".pad canvas").bounding_box()
+    path = [
+        (55, 45),
+        (85, 28),
+        (120, 34),
+        (134, 58),
+        (116, 84),
+        (88, 94),
+        (122, 104),
+        (140, 130),
+        (126, 160),
+        (90, 170),
+        (54, 154),
+    ]
+    recording.move(pad["x"] + path[0][0], pad["y"] + path[0][1], 600)
+    page.mouse.down()
+    for x, y in path[1:]:
+        recording.move(pad["x"] + x, pad["y"] + y, 220)
+    page.mouse.up()
+    recording.move(*page.locator("section").nth(3).locator(".map").nth(5).evaluate(CENTRE, [10, 3]), 2600)
+
+
+def live(browser):
+    page = browser.new_page(viewport={"width": 1440, "height": 760})
+    recording = Recording(page)
+    for arguments, act in (([PHOTO], type_weights), ([NETWORK], draw_a_digit)):
+        with subprocess.Popen(
+            [*COMMAND, "live", *arguments, "--no-browser"], cwd=ROOT, stdout=subprocess.PIPE
+        ) as server:
+            page.goto(server.stdout.readline().decode())
+            page.wait_for_selector("#command:not(:empty)")
+            act(page, recording)
+            server.terminate()
+    first, *others = recording.frames
+    first.save(IMAGES / "live.webp", save_all=True, append_images=others, duration=recording.milliseconds, quality=85)
 
 
 def main():
@@ -87,6 +161,7 @@ def main():
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         tables(browser)
         explorer(browser, folder)
+        live(browser)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from harness import SAMPLES, run_cli
 from hypothesis import HealthCheck, settings
+from serving import Served
 
 from imgconv.compute import correlate, strips
 from imgconv.steps import plan
@@ -75,3 +76,17 @@ def browser():
 
     with sync_api.sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-quic"])
+
+
+@pytest.fixture
+def serve(here):
+    """Return a function that starts `imgconv live`. Each server ends with the test."""
+    servers = []
+
+    def start(*arguments, **options):
+        servers.append(Served(*arguments, "--no-browser", **options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.end()

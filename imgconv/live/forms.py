@@ -7,15 +7,16 @@ is a kernel that was typed into the grid, and then takes the place of the argume
 import os
 from typing import Any
 
-from imgconv.core.kernel import Kernel
+from imgconv.core.errors import ImgconvError
+from imgconv.core.kernel import Bank, Kernel
 from imgconv.core.parsers import Choice
 from imgconv.core.words import canonical, exact
-from imgconv.formats.kernel_files import spelled_setting
+from imgconv.formats import kernel_files
 from imgconv.language import catalog, families, grammar, ranks
 from imgconv.language.folder import Folder
 from imgconv.language.options import Option
 from imgconv.language.script import Written
-from imgconv.live.pictures import numbers_in
+from imgconv.live.cells import as_cells, numbers_in
 
 GRID_SIDE = 11  # of a kernel that the grid shows
 # The options that have a field. Any other can be typed in the steps' text.
@@ -71,17 +72,30 @@ def grid_of(step: Written) -> dict[str, Any] | None:
     arguments = form["arguments"]
     if form["verb"] != "apply" or ranks.is_rank(arguments[0]):
         return None
-    kernel, *others = catalog.find(
-        arguments[0], form["options"].get("--layout", ["oihw"])[0].lower(), step.folder
-    ).kernels
+    layout = form["options"].get("--layout", ["oihw"])[0].lower()
+    return _grid(catalog.find(arguments[0], layout, step.folder))
+
+
+def pasted_kernel(text: str) -> dict[str, Any]:
+    """Read text that was pasted into the grid, in any form that a kernel file or the command line takes."""
+    grid = _grid(kernel_files.from_text(text, inline="\n" not in text.strip()))
+    if grid is None:
+        raise ImgconvError(
+            f"the grid takes one kernel of up to {GRID_SIDE}x{GRID_SIDE}. Paste this into the field above."
+        )
+    return grid
+
+
+def _grid(bank: Bank) -> dict[str, Any] | None:
+    kernel, *others = bank.kernels
     if others or kernel.weights.ndim > 2 or max(kernel.weights.shape) > GRID_SIDE:
         return None
-    return {"cells": [[exact(weight) for weight in row] for row in kernel.weights.tolist()], "own": _brought(kernel)}
+    return {"cells": as_cells(kernel.weights), "own": _brought(kernel)}
 
 
 def _brought(kernel: Kernel) -> dict[str, Any]:
     options: dict[str, Any] = {
-        f"--{name}": value is True or [spelled_setting(value)] for name, value in kernel.settings
+        f"--{name}": value is True or [kernel_files.spelled_setting(value)] for name, value in kernel.settings
     }
     if kernel.divisor != 1:
         options["--divisor"] = [exact(kernel.divisor)]

@@ -1,23 +1,21 @@
 """The inputs that the page can work on: given on the command line, built in, or uploaded."""
 
 import os
-import re
 import threading
 from collections import OrderedDict
 from itertools import count
 from typing import Any
 
 from imgconv.core.errors import ImgconvError, located
-from imgconv.core.parsers import parse_finite
-from imgconv.core.words import exact, printable
+from imgconv.core.words import printable
 from imgconv.formats import registry
 from imgconv.formats.reading import Reading
 from imgconv.formats.source import Source
 from imgconv.image import Image
 from imgconv.live import limits
+from imgconv.live.cells import MATRIX_SIDE, TOO_LARGE, editable, numbers_in
 from imgconv.views.explorer.data import Maps
 
-_EDITABLE_SIDE = 16
 _KEPT_BYTES, _KEPT_COUNT = 2**30, 256
 
 
@@ -30,11 +28,7 @@ class Picture:
         self.name, self.word = name, word
         self.image = Image([first.decoded(), *others], stored.metadata)
         self.maps = Maps(self.image.frames[0], stored.metadata.icc)
-        self.cells: list[list[str]] | None = None
-        layout = stored.layout
-        is_text = registry.is_text(registry.BY_NAME[stored.metadata.format or "picture"])
-        if is_text and not others and layout.channels == 1 and max(layout.shape) <= _EDITABLE_SIDE:
-            self.cells = [[exact(value) for value in row] for row in stored.frames[0].pixels()[:, :, 0].tolist()]
+        self.cells = editable(stored)
 
 
 class Shelf:
@@ -70,8 +64,8 @@ class Shelf:
 
     def matrix(self, cells: list[list[str]]) -> int:
         """Take the cells of a small matrix, as they were typed."""
-        if max(len(cells), *map(len, cells)) > _EDITABLE_SIDE:
-            raise ImgconvError(f"a matrix to edit has {_EDITABLE_SIDE} cells on a side at most.")
+        if max(len(cells), *map(len, cells)) > MATRIX_SIDE:
+            raise ImgconvError(TOO_LARGE)
         return self._add("matrix", None, "\n".join(map(" ".join, numbers_in(cells))).encode())
 
     def _add(self, name: str, word: str | None, content: bytes) -> int:
@@ -94,17 +88,3 @@ class Shelf:
             while len(self._uploads) > _KEPT_COUNT or sum(size for _, size in self._uploads.values()) > _KEPT_BYTES:
                 self._uploads.popitem(last=False)
         return number
-
-
-def numbers_in(cells: list[list[str]]) -> list[list[str]]:
-    """Check that each cell of a grid holds one number, and spell those so that no reader can split them."""
-    rows: list[list[str]] = []
-    for row, texts in enumerate(cells, 1):
-        rows.append([])
-        for column, text in enumerate(texts, 1):
-            with located(f"row {row}, column {column}"):
-                if not text.strip():
-                    raise ImgconvError("the cell is empty. Write 0 if that is what it means.")
-                number = float(text) if text.strip().lower() in ("nan", "inf", "-inf") else parse_finite(text)
-            rows[-1].append(text if re.fullmatch(r"-?\d+/\d+", text, re.ASCII) else exact(number))
-    return rows

@@ -1,5 +1,6 @@
 """The server: its address, and what it answers there."""
 
+import base64
 import json
 import os
 import secrets
@@ -17,6 +18,8 @@ from starlette.routing import Mount, Route
 from imgconv.core.errors import FileError, ImgconvError
 from imgconv.core.window import Box
 from imgconv.live import limits
+from imgconv.live.cells import pasted_matrix
+from imgconv.live.forms import pasted_kernel
 from imgconv.live.guard import Guard
 from imgconv.live.session import Session
 from imgconv.live.studio import Studio
@@ -78,6 +81,11 @@ def _routes(studio: Studio) -> list[Route]:
     def upload(request: Request, body: bytes) -> Response:
         return _json(studio.shelf.record(studio.shelf.upload(request.query_params.get("name", ""), body)))
 
+    def chain(asked: Any) -> Response:
+        if "drawing" in asked:
+            asked["picture"] = studio.shelf.upload("drawing.pgm", base64.b64decode(asked["drawing"]))
+        return _json(studio.answer(asked["picture"], asked["steps"]))
+
     def cells(asked: Any) -> Response:
         found = session(asked).cells(asked["plane"], asked["rows"], asked["columns"])
         return Response(found.astype("<f8").tobytes(), media_type=_BYTES)
@@ -85,14 +93,16 @@ def _routes(studio: Studio) -> list[Route]:
     def part(asked: Any) -> Response:
         left, top, width, height = (int(asked["box"][name]) for name in ("left", "top", "width", "height"))
         box, zoom = Box(top, top + height, left, left + width), max(float(asked["zoom"]), 1e-9)
-        return Response(session(asked).part(asked["number"], asked["index"], box, zoom), media_type="image/png")
+        return Response(session(asked).part(asked["number"], asked["index"], box, zoom), media_type=_BYTES)
 
     return [
         Route("/", lambda _: HTMLResponse(page)),
         _route("upload", upload, limits.UPLOAD_BYTES),
         asking("alive", lambda _: _json(True)),
         asking("matrix", lambda asked: _json(studio.shelf.record(studio.shelf.matrix(asked["cells"])))),
-        asking("chain", lambda asked: _json(studio.answer(asked["picture"], asked["steps"]))),
+        asking("pasted-matrix", lambda asked: _json({"cells": pasted_matrix(asked["text"])})),
+        asking("pasted-kernel", lambda asked: _json(pasted_kernel(asked["text"]))),
+        asking("chain", chain),
         asking("cells", cells),
         asking("part", part),
         asking("overviews", lambda asked: _json(session(asked).maps[asked["number"]].overviews)),

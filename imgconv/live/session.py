@@ -1,5 +1,6 @@
 """One chain on one picture, and all that the page can ask of that."""
 
+import base64
 import io
 import math
 import os
@@ -25,7 +26,7 @@ from imgconv.steps.crop import Crop
 from imgconv.views import painting
 from imgconv.views.explorer import data
 
-_SENT_VALUES = 2**17  # a layer up to this size comes with its pictures; a larger one is computed where it is looked at
+_SENT_VALUES, _SENT_PICTURE_VALUES = 2**14, 2**17
 _EACH_LINE = r"%s\n"
 _NEAR = 32  # rows or columns that are pulled together with those between them
 
@@ -44,7 +45,7 @@ class Session:
         self._pullers: dict[str, tuple[tuple[int, int, int], Pull]] = {}
 
     def description(self) -> data.Record:
-        return data.description(self.picture.name, self.probes, self.maps, _SENT_VALUES)
+        return data.description(self.picture.name, self.probes, self.maps, _contents)
 
     def cells(self, plane: str, rows: Sequence[int], columns: Sequence[int]) -> Array:
         """Return the numbers at these rows and columns of a plane, with 0 where either is -1."""
@@ -65,7 +66,7 @@ class Session:
         return found
 
     def part(self, number: int, index: int, box: Box, zoom: float) -> bytes:
-        """Draw a box of a map as PNG. Below a `zoom` of 1, that is the true result scaled down."""
+        """Draw a box of a map as a picture's file. Below a `zoom` of 1, that is the true result scaled down."""
         maps = self.maps[number]
         if box.empty or box.overlap(Box(0, maps.frame.layout.height, 0, maps.frame.layout.width)) != box:
             raise IndexError(box)
@@ -74,7 +75,8 @@ class Session:
         (rgb,) = painting.pictures(
             painting.painted(maps.frame.then(Crop(box)), [maps.tiles[index]], maps.profile), size
         )
-        return painting.encoded(rgb, "png", maps.profile_of(maps.tiles[index]))
+        profile = maps.profile_of(maps.tiles[index])
+        return painting.encoded(rgb, "png" if profile else "bmp", profile)  # compressing costs more than it saves here
 
     @property
     def result_name(self) -> str:
@@ -111,6 +113,15 @@ class Session:
         if bank is None:
             raise ImgconvError("this step has no kernel to save.")
         return kernel_files.to_bytes(bank, "txt")
+
+
+def _contents(maps: data.Maps) -> data.Record:
+    """A small layer comes with its numbers, and one of middle size with its pictures. A large one waits to be asked."""
+    layout = maps.frame.layout
+    count = math.prod(layout.shape)
+    if count <= _SENT_VALUES and not maps.profile:  # the page knows nothing of colour profiles
+        return {"atHand": True, "values": base64.b64encode(maps.frame.pixels().astype("<f8").tobytes()).decode()}
+    return data.with_pictures(maps) if count <= _SENT_PICTURE_VALUES else {}
 
 
 def _as_path(name: str) -> str:

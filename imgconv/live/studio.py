@@ -11,6 +11,7 @@ from imgconv.formats.source import Source
 from imgconv.language import catalog, grammar, script
 from imgconv.language.folder import Folder
 from imgconv.live import forms, limits
+from imgconv.live.cells import MATRIX_SIDE
 from imgconv.live.chains import ChainReader
 from imgconv.live.pictures import Picture, Shelf
 from imgconv.live.session import Session
@@ -83,6 +84,7 @@ class Studio:
         chain = self.reader.read(steps) if isinstance(steps, str) else self.reader.from_forms(steps)
         session = self.session(picture, chain.text)
         return {
+            "picture": picture,
             "text": chain.text,
             "forms": chain.forms,
             "command": session.command(self._flags(), self._short.get(chain.text)),
@@ -100,6 +102,7 @@ class Studio:
             ],
             "first": self.first and listed(self.first),
             "uploadBytes": limits.UPLOAD_BYTES,
+            "matrixSide": MATRIX_SIDE,
         }
         folder = files("imgconv.live") / "page"
         scripts = "\n".join((folder / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)

@@ -16,7 +16,7 @@ _FLOAT32_ERROR = 2**-21  # of one stage, as a share of the largest sum that it c
 _FLOAT32_RESULT_ERROR = 1e-5  # what a chain may gather, as a share of the range of a float32 result
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def layouts(source: Layout, steps: tuple[Step, ...]) -> list[Layout]:
     """Return the layout before the first step and after each. An error names the step that does not fit."""
     found = [source]
@@ -26,7 +26,7 @@ def layouts(source: Layout, steps: tuple[Step, ...]) -> list[Layout]:
     return found
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=48)
 def _stage(step: Step, before: Layout, bounds: Bounds, floats: DType) -> Stage:
     with np.errstate(all="ignore"):  # a bound that overflows is infinite, which is how bounds say "unknown"
         return step.stage(before, bounds, floats)
@@ -61,7 +61,7 @@ def _float32_suffices(source: Bounds, stages: Sequence[Stage], result: DType) ->
     return last.bounds.bounded and _float32_error(source, stages) <= _FLOAT32_RESULT_ERROR * last.bounds.peak
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=24)
 def program(source: Layout, bounds: Bounds, steps: tuple[Step, ...]) -> Program:
     """Plan a chain. It computes in float32 where that provably does no harm to the result, and else in float64."""
     chain = layouts(source, steps)

@@ -72,3 +72,30 @@ def test_a_steps_file_finds_kernels_beside_itself(here):
         == imgconv.run([1, 2, 3], here / "net/a.steps").tolist()
         == [-6, -10]
     )
+
+
+def test_a_step_file_may_be_one_step_of_a_chain_or_of_another_file(cli, here):
+    (here / "my job").mkdir()
+    (here / "my job/k.txt").write_text("3\n")
+    (here / "my job/inner.steps").write_text("apply k.txt\n")
+    (here / "my job/outer.steps").write_text("@inner.steps\n@inner.steps | scale 1 1\n")
+    assert cli("run", "scale 2 | @'my job/outer.steps' | scale 10", stdin="1").text == "190\n"
+    assert cli("run", "@my job/outer.steps", stdin="1").text == "10\n"
+    assert cli("run", "@my job/inner.steps", stdin="1").text == "3\n"
+    assert (
+        "never replaced"
+        in cli(
+            "run", "relu | '@my job/outer.steps'", "-f", "txt", "-o", "my job/inner.steps", stdin="1", status=1
+        ).errors
+    )
+
+
+def test_a_file_that_includes_itself_or_grows_without_end_is_refused(cli, here):
+    (here / "a.steps").write_text("relu\n@b.steps\n")
+    (here / "b.steps").write_text("@link.steps\n")
+    (here / "link.steps").symlink_to("a.steps")
+    assert "b.steps, line 1: link.steps includes itself" in cli("run", "@a.steps", stdin="1", status=2).errors
+    for number in range(30):
+        (here / f"{number}.steps").write_text(f"@{number + 1}.steps\n" * 2)
+    (here / "30.steps").write_text("relu\n")
+    assert "limit of 1000" in cli("run", "@0.steps", stdin="1", status=2).errors

@@ -46,7 +46,7 @@ def test_a_figure_has_input_kernel_and_every_map_as_text_from_left_to_right(cli)
 
 def test_a_figure_of_the_network_has_every_map_and_bars_that_point_the_right_way(cli):
     cli("explain", NETWORK, SEVEN, "-o", "figure.svg")
-    maps = 2 + 3 * 8 + 3 * 16
+    maps = 3 + 3 * 8 + 3 * 16
     assert len(elements("figure.svg", "image")) >= maps + 8 + 16 and "99.9%" in texts("figure.svg")
     bars = [each.attrib for each in elements("figure.svg", "rect") if each.get("height") == "16"]
     ends = {int(bar["x"]) + int(bar["width"]) for bar in bars if bar["fill"] == "#46a6f6"}

@@ -1,24 +1,18 @@
 // A grid of numbers to type or paste into. The cells stay text: imgconv reads them, and says what is wrong.
 
-/** Split pasted text into rows of cells, as spreadsheets, Python, MATLAB and people write them. */
-function pastedCells(text) {
-  const lines = text.replace(/\]\s*,?\s*\[/g, "\n").replace(/^[^[]*(?=\[)|\][^\]]*$|[[\]]/g, "").split(/\r?\n/).filter((line) => line.trim());
-  // Between tabs, or between the semicolons of several lines, a comma is a decimal mark.
-  if (text.includes("\t")) return lines.map((line) => line.split("\t").map((cell) => cell.trim()));
-  if (lines.length > 1 && lines.every((line) => /;\s*\S/.test(line))) return lines.map((line) => line.split(";").map((cell) => cell.trim()));
-  const split = (row) => row.trim().split(/\d,\d+\s+[-+]?\d/.test(row) && !/,\s/.test(row) ? /\s+/ : /\s*,\s*|\s+/).filter((cell, index, all) => cell || index < all.length - 1);
-  return lines.flatMap((line) => line.split(";")).filter((row) => row.trim()).map(split);
-}
-
 class CellGrid {
-  /** `changed(cells)` is told of each edit, and `refuse(message)` of a paste that does not fit. */
-  constructor(parent, name, mostSide, changed, refuse) {
-    Object.assign(this, { name, mostSide, changed, refuse, cells: [] });
+  /** `changed(cells, control)` is told of each edit, and `pasted(text)` of several numbers that were pasted. */
+  constructor(parent, name, mostSide, changed, pasted) {
+    Object.assign(this, { name, changed, pasted, cells: [] });
     this.element = add(parent, "div", "cell-grid");
     this.table = add(this.element, "div", "inputs");
     const sizes = add(this.element, "div", "sizes");
     this.sides = ["columns", "rows"].map((what) => {
-      const input = Object.assign(add(add(sizes, "label", "", `${what} `), "input"), { type: "number", min: 1, max: mostSide });
+      const input = Object.assign(add(add(sizes, "label", "", `${what} `), "input"), {
+        type: "number",
+        min: 1,
+        max: mostSide,
+      });
       input.addEventListener("input", () => input.value && input.validity.valid && this.resize());
       return input;
     });
@@ -33,16 +27,22 @@ class CellGrid {
     [this.sides[0].value, this.sides[1].value] = [cells[0].length, cells.length];
     this.table.style.setProperty("--columns", cells[0].length);
     this.table.replaceChildren();
-    this.cells.forEach((row, y) => row.forEach((value, x) => {
-      const input = Object.assign(add(this.table, "input"), { value, ariaLabel: `${this.name} row ${y + 1} column ${x + 1}`, autocomplete: "off" });
-      input.classList.toggle("zero", value === "0");
-      input.addEventListener("focus", () => input.select());
-      input.addEventListener("input", () => {
-        row[x] = input.value;
-        input.classList.toggle("zero", input.value === "0");
-        this.changed(this.cells, input);
-      });
-    }));
+    this.cells.forEach((row, y) =>
+      row.forEach((value, x) => {
+        const input = Object.assign(add(this.table, "input"), {
+          value,
+          ariaLabel: `${this.name} row ${y + 1} column ${x + 1}`,
+          autocomplete: "off",
+        });
+        input.classList.toggle("zero", value === "0");
+        input.addEventListener("focus", () => input.select());
+        input.addEventListener("input", () => {
+          row[x] = input.value;
+          input.classList.toggle("zero", input.value === "0");
+          this.changed(this.cells, input);
+        });
+      }),
+    );
   }
 
   replace(cells) {
@@ -59,16 +59,10 @@ class CellGrid {
   }
 
   paste(event) {
-    const rows = pastedCells(event.clipboardData.getData("text"));
-    if (rows.flat().length < 2) return;
+    const text = event.clipboardData.getData("text");
+    if (!/[\s;[]|,.*,/.test(text.trim())) return;
     event.preventDefault();
-    const [height, width] = [this.cells.length, this.cells[0].length];
-    const fillsGrid = rows.length === 1 && rows[0].length === height * width;
-    const cells = fillsGrid ? range(0, height).map((y) => rows[0].slice(y * width, (y + 1) * width)) : rows;
-    const longest = Math.max(...cells.map((row) => row.length));
-    if (Math.max(longest, cells.length) > this.mostSide) return this.refuse(`the grid has ${this.mostSide} cells on a side at most, and these are ${longest}x${cells.length}.`);
-    this.replace(cells.map((row) => range(0, longest).map((x) => row[x] ?? "")));
-    this.table.firstChild.focus();
+    this.pasted(text);
   }
 
   press(event) {

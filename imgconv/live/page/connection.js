@@ -11,11 +11,16 @@ class ServerGone extends Error {}
 
 /** Send JSON, or a file's bytes, and return the response. */
 async function ask(route, body) {
-  const isBytes = body instanceof Blob || body instanceof Uint8Array;
-  const response = await fetch(route, { method: "POST", body: isBytes ? body : JSON.stringify(body) }).catch(() => null);
+  const response = await fetch(route, {
+    method: "POST",
+    body: body instanceof Blob ? body : JSON.stringify(body),
+  }).catch(() => null);
   // A server that was started anew has another key, and refuses this page.
   if (!response || response.status === 403) throw new ServerGone();
-  if (!response.ok) throw new Refusal(await response.json().catch(() => ({ error: `imgconv failed (${response.status}). Its terminal says why.` })));
+  if (!response.ok)
+    throw new Refusal(
+      await response.json().catch(() => ({ error: `imgconv failed (${response.status}). Its terminal says why.` })),
+    );
   return response;
 }
 
@@ -40,21 +45,9 @@ function oneAtATime(work) {
   };
 }
 
-const MOST_ADDRESSES = 16;
-const addresses = [];
-
-/** Return an address for a picture, once it is decoded, so that showing it leaves no gap. */
-async function decoded(blob) {
-  const src = URL.createObjectURL(blob);
-  addresses.push(src);
-  if (addresses.length > MOST_ADDRESSES) URL.revokeObjectURL(addresses.shift());
-  await Object.assign(new Image(), { src }).decode();
-  return src;
-}
-
 /** The explorer's source for one chain on one picture. It asks for what is looked at, and no more. */
 class ServedSource {
-  constructor(picture, { text, description: { name, layers, palette } }, earlier) {
+  constructor({ picture, text, description: { name, layers, palette } }, earlier) {
     Object.assign(this, { name, layers, inputName: picture, colours: new Colours(palette), chain: { picture, text } });
     // The input does not change with the steps, so what was fetched of it is kept.
     this.ofInput = earlier?.inputName === picture ? earlier.ofInput : new Map();
@@ -73,17 +66,48 @@ class ServedSource {
     return known.get(name).answer;
   }
 
+  /** Return the rows of a layer's numbers, if they came with its description. */
+  rowsAtHand(number) {
+    const layer = this.layers[number];
+    if (layer.values && !layer.rows) {
+      const [values, length] = [new Float64Array(fromBase64(layer.values).buffer), layer.width * layer.names.length];
+      layer.rows = range(0, layer.height).map((y) => values.subarray(y * length, (y + 1) * length));
+    }
+    return layer.rows;
+  }
+
   async cells(plane, rows, columns) {
+    const [kind, number] = plane.split("-");
+    const own = kind === "values" && this.rowsAtHand(number);
+    if (own)
+      return picked(
+        rows.map((y) => own[y]),
+        columns,
+        this.layers[number].names.length,
+      );
     return new Float64Array(await (await ask("cells", { ...this.chain, plane, rows, columns })).arrayBuffer());
   }
 
-  async picture(number, index, box, zoom) {
-    return decoded(await this.remembered(number, "part", { index, box, zoom: Math.min(zoom, 1) }, (response) => response.blob()));
+  picture(number, index, box, zoom) {
+    return this.remembered(number, "part", { index, box, zoom: Math.min(zoom, 1) }, async (response) =>
+      createImageBitmap(await response.blob()),
+    );
   }
 
   async overview(number, index) {
-    return (await this.remembered(number, "overviews", {}, (response) => response.json()))[index];
+    const [layer, rows] = [this.layers[number], this.rowsAtHand(number)];
+    if (rows) return colouredRows(this, number, index, rows, { left: 0, width: layer.width });
+    return loaded(
+      (layer.pictures ?? (await this.remembered(number, "overviews", {}, (response) => response.json())))[index],
+    );
   }
+}
+
+function toBase64(bytes) {
+  const pieces = range(0, Math.ceil(bytes.length / 8192)).map((piece) =>
+    bytes.subarray(8192 * piece, 8192 * (piece + 1)),
+  );
+  return btoa(pieces.map((piece) => String.fromCharCode.apply(null, piece)).join(""));
 }
 
 function download(name, blob) {

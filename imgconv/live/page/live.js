@@ -1,7 +1,6 @@
 // The live page: controls beside the explorer. Each edit asks imgconv anew, and the last good picture stays meanwhile.
 
 const LARGE_SIDE = 64; // a result larger than this opens beside its input, and not among the layers
-const MATRIX_SIDE = 16;
 const HEARTBEAT = 3000;
 
 class Live {
@@ -13,17 +12,27 @@ class Live {
     this.addInput(add(controls, "div", "group"));
     const group = add(controls, "div", "group");
     add(group, "h2", "", "Steps");
-    const complain = (message, control) => this.complain(message, control);
-    this.editor = new StepsEditor(group, catalogue, { edited: () => this.update(), saveKernel: (step) => this.save("kernel", "kernel.txt", { step }), complain });
+    const read = (...given) => this.readPasted(...given);
+    this.editor = new StepsEditor(group, catalogue, {
+      edited: () => this.update(),
+      saveKernel: (step) => this.save("kernel", "kernel.txt", { step }),
+      read,
+    });
     this.explorer = new Explorer(this.element);
     this.message = Object.assign(document.createElement("p"), { className: "message", role: "alert" });
-    this.gone = Object.assign(add(document.body, "p", "gone", "The server has gone, so nothing here can change. Run imgconv live again."), { role: "alert", hidden: true });
+    this.gone = Object.assign(
+      add(document.body, "p", "gone", "The server has gone, so nothing here can change. Run imgconv live again."),
+      { role: "alert", hidden: true },
+    );
     this.addChooser();
     this.takeFiles();
 
     // Answers come in the order of their questions, so a slow one never replaces a newer one.
     this.update = oneAtATime(() => this.refresh().catch((error) => this.failed(error)));
-    addEventListener("unhandledrejection", (event) => event.reason instanceof ServerGone && (event.preventDefault(), this.failed(event.reason)));
+    addEventListener(
+      "unhandledrejection",
+      (event) => event.reason instanceof ServerGone && (event.preventDefault(), this.failed(event.reason)),
+    );
     setInterval(() => ask("alive", {}).then(() => (this.gone.hidden = true)), HEARTBEAT);
     if (catalogue.first) this.start(catalogue.first);
   }
@@ -51,11 +60,22 @@ class Live {
       this.load(this.file.files[0]);
       this.file.value = "";
     });
-    this.inputRow = addButton(row, "Choose…", () => this.file.click(), "Choose a picture, or drop or paste one").parentElement;
+    this.inputRow = addButton(
+      row,
+      "Choose…",
+      () => this.file.click(),
+      "Choose a picture, or drop or paste one",
+    ).parentElement;
     addButton(row, "Samples", () => (this.chooser.hidden = false));
     this.pad = new Pad(group, () => this.use({ drawn: true }));
     this.pad.element.hidden = true;
-    this.matrix = new CellGrid(group, "Pixel", MATRIX_SIDE, (cells, control) => this.use({ cells, control }), (message) => this.complain(message, this.matrix.table));
+    this.matrix = new CellGrid(
+      group,
+      "Pixel",
+      this.catalogue.matrixSide,
+      (cells, control) => this.use({ cells, control }),
+      (text) => this.readPasted(text, this.matrix, ({ cells }) => this.matrix.replace(cells)),
+    );
     this.matrix.show(null);
   }
 
@@ -75,7 +95,10 @@ class Live {
 
   takeFiles() {
     addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
-    for (const [type, holder] of [["drop", "dataTransfer"], ["paste", "clipboardData"]]) {
+    for (const [type, holder] of [
+      ["drop", "dataTransfer"],
+      ["paste", "clipboardData"],
+    ]) {
       addEventListener(type, (event) => {
         // A spreadsheet copies its cells as text and as a picture. In a field, the text is meant.
         const isForField = event.target.matches?.("input, textarea") && event[holder].types.includes("text/plain");
@@ -106,12 +129,15 @@ class Live {
     this.update();
   }
 
-  async send({ known, file, cells }) {
+  async send({ known, file, cells, drawn }) {
+    if (drawn) return { drawn }; // a drawing travels with the steps, which spares each stroke a round trip
     if (cells) return askForJson("matrix", { cells });
     if (file?.size > this.catalogue.uploadBytes) {
-      throw new Refusal({ error: `${file.name}: it is past the page's limit of ${this.catalogue.uploadBytes / 2 ** 20} MB. Name it on the command line.` });
+      throw new Refusal({
+        error: `${file.name}: it is past the page's limit of ${this.catalogue.uploadBytes / 2 ** 20} MB. Name it on the command line.`,
+      });
     }
-    return known ?? askForJson(`upload?${new URLSearchParams({ name: file?.name ?? "drawing.pgm" })}`, file ?? this.pad.bytes);
+    return known ?? askForJson(`upload?${new URLSearchParams({ name: file.name })}`, file);
   }
 
   async refresh() {
@@ -119,7 +145,7 @@ class Live {
     this.waiting = null;
     if (input) {
       try {
-        this.picture = { ...(await this.send(input)), drawn: input.drawn };
+        this.picture = await this.send(input);
       } catch (error) {
         throw Object.assign(error, { control: input.control ?? this.inputRow });
       }
@@ -128,13 +154,16 @@ class Live {
     }
     const { picture, editor } = this;
     const { steps } = editor;
-    const answer = await askForJson("chain", { picture: picture.number, steps });
+    const answer = await askForJson(
+      "chain",
+      picture.drawn ? { drawing: toBase64(this.pad.bytes), steps } : { picture: picture.number, steps },
+    );
     // The forms follow only an answer to what they hold now.
     if (JSON.stringify(steps) === JSON.stringify(editor.steps)) editor.confirm(answer);
     this.answer = answer;
     this.complain(null);
     this.command.textContent = answer.command;
-    await this.draw(new ServedSource(picture.number, answer, this.explorer.source));
+    await this.draw(new ServedSource(answer, this.explorer.source));
   }
 
   async draw(source) {
@@ -148,9 +177,22 @@ class Live {
     }
     this.fresh = false;
     const guessed = isNetwork && !(this.picture.drawn && this.pad.blank);
-    const [scores] = await Promise.all([guessed && source.cells(`values-${source.layers.length - 1}`, [0], range(0, last.width)), this.explorer.show(source, enlarged)]);
+    const [scores] = await Promise.all([
+      guessed && source.cells(`values-${source.layers.length - 1}`, [0], range(0, last.width)),
+      this.explorer.show(source, enlarged),
+    ]);
     this.pad.showGuesses(scores, last.kind === "chances");
     this.element.dispatchEvent(new Event("shown", { bubbles: true }));
+  }
+
+  /** Have imgconv read what was pasted into a grid, as it reads a file. */
+  async readPasted(text, grid, take) {
+    try {
+      take(await askForJson(grid === this.matrix ? "pasted-matrix" : "pasted-kernel", { text }));
+      grid.table.firstChild.focus();
+    } catch (error) {
+      this.failed(Object.assign(error, { control: grid.table }));
+    }
   }
 
   async save(route, name, details = {}) {

@@ -8,13 +8,22 @@ class Pad {
   /** `drawn()` is told of each change. */
   constructor(parent, drawn) {
     this.element = add(parent, "div", "pad");
-    this.canvas = Object.assign(add(this.element, "canvas"), { width: PAD_SIDE, height: PAD_SIDE, ariaLabel: "Draw a digit here" });
+    this.canvas = Object.assign(add(this.element, "canvas"), {
+      width: PAD_SIDE,
+      height: PAD_SIDE,
+      ariaLabel: "Draw a digit here",
+    });
     this.context = this.canvas.getContext("2d", { willReadFrequently: true });
     this.guesses = Object.assign(add(this.element, "div", "guesses"), { role: "status" });
     const tools = add(this.element, "div", "buttons");
     this.tools = [false, true].map((erases) => addButton(tools, erases ? "Eraser" : "Pen", () => this.choose(erases)));
     addButton(tools, "Clear", () => (this.clear(), drawn()));
-    addButton(tools, "Save", () => download("drawing.pgm", new Blob([this.bytes])), "Save the drawing, which the command reads");
+    addButton(
+      tools,
+      "Save",
+      () => download("drawing.pgm", new Blob([this.bytes])),
+      "Save the drawing, which the command reads",
+    );
     this.choose(false);
     this.clear();
 
@@ -35,7 +44,8 @@ class Pad {
       follow(event);
     });
     this.canvas.addEventListener("pointermove", follow);
-    for (const type of ["pointerup", "pointercancel"]) this.canvas.addEventListener(type, (event) => lasts.delete(event.pointerId));
+    for (const type of ["pointerup", "pointercancel"])
+      this.canvas.addEventListener(type, (event) => lasts.delete(event.pointerId));
   }
 
   choose(erases) {
@@ -55,7 +65,11 @@ class Pad {
 
   line(from, to, erases) {
     const { context } = this;
-    Object.assign(context, { strokeStyle: erases ? "#000" : "#fff", lineWidth: erases ? ERASER : PEN, lineCap: "round" });
+    Object.assign(context, {
+      strokeStyle: erases ? "#000" : "#fff",
+      lineWidth: erases ? ERASER : PEN,
+      lineCap: "round",
+    });
     context.beginPath();
     context.moveTo(...from);
     context.lineTo(to[0] + 0.01, to[1]); // a line of no length would leave no dot
@@ -77,11 +91,14 @@ class Pad {
   showGuesses(scores, areChances) {
     this.guesses.replaceChildren();
     if (!scores) return void add(this.guesses, "p", "remark", "Draw a digit.");
-    range(0, scores.length).sort((a, b) => scores[b] - scores[a]).slice(0, 2).forEach((index, rank) => {
-      const guess = add(this.guesses, "p", rank ? "second" : "first");
-      add(guess, "small", "", rank ? "second guess" : "first guess");
-      add(guess, "b", "", String(index));
-      add(guess, "small", "", areChances ? `${(100 * scores[index]).toFixed(1)}%` : brief(scores[index], 3));
-    });
+    range(0, scores.length)
+      .sort((a, b) => scores[b] - scores[a])
+      .slice(0, 2)
+      .forEach((index, rank) => {
+        const guess = add(this.guesses, "p", rank ? "second" : "first");
+        add(guess, "small", "", rank ? "second guess" : "first guess");
+        add(guess, "b", "", String(index));
+        add(guess, "small", "", areChances ? `${(100 * scores[index]).toFixed(1)}%` : brief(scores[index], 3));
+      });
   }
 }

@@ -10,7 +10,11 @@ class StepCard {
     this.element = Object.assign(add(editor.list, "details", "step"), { open });
     const summary = add(this.element, "summary");
     this.title = add(summary, "b");
-    for (const [sign, label, action] of [["↑", "Move up", -1], ["↓", "Move down", 1], ["✕", "Remove", 0]]) {
+    for (const [sign, label, action] of [
+      ["↑", "Move up", -1],
+      ["↓", "Move down", 1],
+      ["✕", "Remove", 0],
+    ]) {
       addButton(summary, sign, (event) => (event.preventDefault(), editor.move(this, action)), label);
     }
     if (form.verb === "apply") this.addKernel();
@@ -18,15 +22,22 @@ class StepCard {
     const fields = add(this.element, "div", "fields");
     for (const field of verb.fields) this.addField(fields, field);
     this.others = add(this.element, "p", "remark");
-    if (form.verb === "apply") addButton(this.element, "Download kernel", () => editor.saveKernel(editor.cards.indexOf(this)));
+    if (form.verb === "apply")
+      addButton(this.element, "Download kernel", () => editor.saveKernel(editor.cards.indexOf(this)));
     this.confirm(form);
   }
 
   addArguments(parent, label) {
-    this.argument = Object.assign(add(add(parent, "label", "wide", label), "input"), { value: this.form.arguments.join(" "), spellcheck: false });
+    this.argument = Object.assign(add(add(parent, "label", "wide", label), "input"), {
+      value: this.form.arguments.join(" "),
+      spellcheck: false,
+    });
     this.argument.addEventListener("input", () => {
       const { value } = this.argument;
-      Object.assign(this.form, { cells: null, arguments: this.form.verb === "scale" ? value.split(/\s+/).filter(Boolean) : [value] });
+      Object.assign(this.form, {
+        cells: null,
+        arguments: this.form.verb === "scale" ? value.split(/\s+/).filter(Boolean) : [value],
+      });
       this.editor.changed(this.argument);
     });
   }
@@ -56,11 +67,19 @@ class StepCard {
       this.form.cells = cells;
       this.editor.changed(control);
     };
-    this.grid = new CellGrid(this.element, "Weight", this.editor.catalogue.gridSide, typed, (message) => this.editor.complain(message, this.grid.table));
+    this.grid = new CellGrid(this.element, "Weight", this.editor.catalogue.gridSide, typed, (text) =>
+      this.editor.read(text, this.grid, ({ cells, own }) => {
+        for (const flag of ["--divisor", "--offset"]) this.set(flag, null);
+        this.own = own;
+        this.grid.replace(cells);
+      }),
+    );
   }
 
   addField(parent, { flag, help, takesValue, words, onlyWords }) {
-    const label = Object.assign(add(parent, "label", takesValue ? "" : "check", LABELS[flag] ?? flag.slice(2)), { title: help });
+    const label = Object.assign(add(parent, "label", takesValue ? "" : "check", LABELS[flag] ?? flag.slice(2)), {
+      title: help,
+    });
     const input = Object.assign(add(label, onlyWords ? "select" : "input"), { name: flag });
     if (onlyWords) input.append(new Option("default", ""), ...words.map((word) => new Option(word)));
     else if (!takesValue) input.type = "checkbox";
@@ -72,7 +91,8 @@ class StepCard {
     this.inputs.set(flag, input);
     this.set(flag, this.form.options[flag]);
     input.addEventListener("input", () => {
-      if (takesValue ? input.value.trim() : input.checked) this.form.options[flag] = takesValue ? [input.value.trim()] : true;
+      if (takesValue ? input.value.trim() : input.checked)
+        this.form.options[flag] = takesValue ? [input.value.trim()] : true;
       else delete this.form.options[flag];
       if (flag === "--normalize" && input.checked) this.set("--divisor", null); // as in GIMP, it takes the divisor's place
       this.editor.changed(input);
@@ -91,7 +111,9 @@ class StepCard {
   confirm({ verb, arguments: words, options, grid }) {
     this.title.textContent = [verb, ...words.map((word) => word.replace(/^.*[/\\](?=[^\s/\\]*\.[a-z])/, ""))].join(" ");
     const others = Object.entries(options).filter(([flag]) => !this.inputs.has(flag));
-    this.others.textContent = others.flatMap(([flag, values]) => (values === true ? flag : values.map((value) => `${flag} ${value}`))).join(" ");
+    this.others.textContent = others
+      .flatMap(([flag, values]) => (values === true ? flag : values.map((value) => `${flag} ${value}`)))
+      .join(" ");
     if (!this.grid) return;
     if (this.form.cells) this.argument.value = words[0];
     else this.grid.show(grid?.cells);
@@ -104,24 +126,29 @@ class StepCard {
     const [, row, column] = message.match(/row (\d+), column (\d+)/) ?? [];
     if (row && this.form.cells) return this.grid.table.children[(row - 1) * this.form.cells[0].length + (column - 1)];
     const named = this.inputs.get(message.match(/(--[a-z]+):/)?.[1]);
-    return named ?? (this.element.contains(edited) ? edited : this.argument ?? this.element.lastChild);
+    return named ?? (this.element.contains(edited) ? edited : (this.argument ?? this.element.lastChild));
   }
 }
 
 class StepsEditor {
-  /** `edited()` is told of each change, `saveKernel(index)` of a wish to download, and `complain` shows a message. */
-  constructor(parent, catalogue, { edited, saveKernel, complain }) {
-    Object.assign(this, { catalogue, edited, saveKernel, complain, cards: [] });
+  /** `edited()` is told of each change, `saveKernel(index)` of a wish to download, and `read` has pasted text read. */
+  constructor(parent, catalogue, { edited, saveKernel, read }) {
+    Object.assign(this, { catalogue, edited, saveKernel, read, cards: [] });
     this.list = add(parent, "div", "steps");
     const adder = Object.assign(add(parent, "select"), { ariaLabel: "Add a step" });
     adder.append(new Option("Add a step…", ""), ...Object.keys(catalogue.verbs).map((verb) => new Option(verb)));
     adder.addEventListener("change", () => {
       const { example } = catalogue.verbs[adder.value];
-      this.cards.push(new StepCard(this, { verb: adder.value, arguments: example ? [example] : [], options: {} }, true));
+      this.cards.push(
+        new StepCard(this, { verb: adder.value, arguments: example ? [example] : [], options: {} }, true),
+      );
       adder.value = "";
       this.changed(this.cards.at(-1).element);
     });
-    this.text = Object.assign(add(add(parent, "label", "as-text", "The steps as text"), "textarea"), { spellcheck: false, wrap: "off" });
+    this.text = Object.assign(add(add(parent, "label", "as-text", "The steps as text"), "textarea"), {
+      spellcheck: false,
+      wrap: "off",
+    });
     this.text.addEventListener("input", () => this.changed(this.text));
   }
 
@@ -139,7 +166,9 @@ class StepsEditor {
   /** The steps as they are now, to send. */
   get steps() {
     if (this.lastEdited === this.text) return this.text.value;
-    return this.cards.map(({ form: { verb, arguments: words, options, cells } }) => structuredClone({ verb, arguments: words, options, cells }));
+    return this.cards.map(({ form: { verb, arguments: words, options, cells } }) =>
+      structuredClone({ verb, arguments: words, options, cells }),
+    );
   }
 
   /** Move a card up or down by one; or remove it, for 0. The last one gives way to the identity. */
@@ -149,7 +178,8 @@ class StepsEditor {
     const focused = document.activeElement;
     this.cards.splice(index, 1);
     if (way) this.cards.splice(index + way, 0, card);
-    if (!this.cards.length) this.cards.push(new StepCard(this, { verb: "apply", arguments: ["identity"], options: {} }, true));
+    if (!this.cards.length)
+      this.cards.push(new StepCard(this, { verb: "apply", arguments: ["identity"], options: {} }, true));
     this.list.replaceChildren(...this.cards.map((each) => each.element));
     focused.focus();
     this.changed(this.list);

@@ -1,7 +1,7 @@
 """All that the explorer draws from: a description of the layers, and planes of numbers that it looks up as needed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -72,7 +72,7 @@ class Maps:
     def profile_of(self, tile: Tile) -> bytes | None:
         return self.profile if tile.scale.picture else None
 
-    def record(self, with_pictures: bool) -> Record:
+    def record(self) -> Record:
         layout, scales = self.frame.layout, list(dict.fromkeys(tile.scale for tile in self.tiles))
         tiles = self.tiles if layout.kind == "picture" else []
         return {
@@ -93,18 +93,22 @@ class Maps:
                     "first": tile.channels.start,
                     "channels": len(tile.channels),
                     "scale": scales.index(tile.scale),
-                    "picture": self.overviews[index] if with_pictures else None,
                 }
-                for index, tile in enumerate(tiles)
+                for tile in tiles
             ],
         }
 
 
-def description(name: str, probes: Sequence[Probe], maps: Sequence[Maps], most_values: float = math.inf) -> Record:
-    """Describe the input and each layer, for JSON. A layer of more than `most_values` comes without its pictures."""
+def with_pictures(maps: Maps) -> Record:
+    return {"atHand": True, "pictures": maps.overviews if maps.frame.layout.kind == "picture" else []}
+
+
+def description(
+    name: str, probes: Sequence[Probe], maps: Sequence[Maps], contents: Callable[[Maps], Record] = with_pictures
+) -> Record:
+    """Describe the input and each layer, for JSON. `contents` gives what of a layer's picture comes along."""
     layers = [
-        own.record(math.prod(own.frame.layout.shape) <= most_values)
-        | {"padding": _padding(reader), "step": maker and _step(maker)}
+        own.record() | contents(own) | {"padding": _padding(reader), "step": maker and _step(maker)}
         for own, maker, reader in zip(maps, [None, *probes], [*probes, None])
     ]
     return {"name": printable(name), "palette": _PALETTE, "layers": layers}

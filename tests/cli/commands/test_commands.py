@@ -42,7 +42,7 @@ def test_explain_from_a_size_alone(cli):
     assert "(5 - 3) / 1 + 1 = 3" in shown and "44.4%" in shown
     steps = json.loads(cli("explain", f"@{SAMPLES}/digits/network.steps", "--input-size", "28", "--json").text)["steps"]
     assert [step["weights"] for step in steps if step["weights"]] == [208, 3216, 2570]
-    assert steps[3] == {
+    assert steps[4] == {
         "step": "max pool 2x2",
         "width": 12,
         "height": 12,

@@ -109,8 +109,9 @@ def test_the_scores_of_several_inputs_are_printed(cli):
 
 
 def test_a_picture_that_does_not_fit_the_network_stops_no_other(cli, photo):
-    done = cli("run", NETWORK, photo, SAMPLES / "digits/7.png", status=1)
-    assert done.text.split("\t")[1] == "7" and "photo.jpg, step 2" in done.errors
+    np.save("weights.npy", np.eye(10, 784))
+    done = cli("run", "relu | dense weights.npy", photo, SAMPLES / "digits/7.png", status=1)
+    assert done.text.split("\t")[1] == "0" and "photo.jpg, step 2" in done.errors
 
 
 def test_a_second_try_is_offered_another_name(cli, photo):

@@ -80,6 +80,6 @@ def test_the_digit_network_fits(explore):
 
 def test_a_tap_on_a_phone(explore):
     page = explore(NETWORK, SEVEN, 390, 720)
-    pointer(page, "touch", 6, 13, 1, 6).pointer_down().pointer_up().perform()
+    pointer(page, "touch", 7, 13, 1, 6).pointer_down().pointer_up().perform()
     reads(page, "relu [13] at 1,6")
     wait(page, "return document.querySelector('.traced').getBoundingClientRect().bottom <= 720")

@@ -70,7 +70,7 @@ def test_the_page_spells_what_the_terminal_does(explore, cli, here, steps):
 
 def test_a_trained_filter_shows_each_channels_part_and_the_bias(explore):
     page = explore(NETWORK, SEVEN)
-    point(page, 5, 4, 2, index=3, press=page.mouse.click)
+    point(page, 6, 4, 2, index=3, press=page.mouse.click)
     parts = [float(text.split(": ")[1]) for text in page.locator(".chips button").all_inner_texts()]
     bias, value = re.search(r"\) (.*) \(bias\) = (.*)", page.locator(".sentence").inner_text()).groups()
     assert len(parts) == 8 and sum(parts) + float(bias.replace(" ", "")) == pytest.approx(float(value), abs=0.03)
@@ -124,11 +124,11 @@ def test_the_digit_network_fits_the_screen_and_its_bars_tell_the_truth(explore):
     assert all(in_view(page, section) for section in page.locator("section").all())
     guess = page.locator(".bar", has_text="first guess")
     assert guess.locator("span").first.inner_text() == "7" and in_view(page, guess)
-    scores = page.locator("section").nth(8).locator(".track i")
+    scores = page.locator("section").nth(9).locator(".track i")
     six, seven = scores.nth(6).bounding_box(), scores.nth(7).bounding_box()
     assert six["x"] + six["width"] == pytest.approx(seven["x"], abs=1)
     guess.hover()
-    expect(page.locator("#readout")).to_contain_text("from the 28x28 input pixels")
+    expect(page.locator("#readout")).to_contain_text("from the 28x28 pixels of step 1")
 
 
 @pytest.mark.parametrize("viewport", [DESKTOP, {"width": 1920, "height": 1080}])
@@ -140,7 +140,7 @@ def test_a_small_chain_fills_the_screen(explore, viewport):
 
 def test_on_a_phone_a_tap_picks_its_cell_and_all_can_be_read(explore):
     page = explore(NETWORK, SEVEN, PHONE, has_touch=True, is_mobile=True)
-    point(page, 6, 1, 6, index=13, press=page.touchscreen.tap)
+    point(page, 7, 1, 6, index=13, press=page.touchscreen.tap)
     assert in_view(page, page.locator("#readout")) and in_view(page, page.locator(".sentence"))
     assert page.locator("#readout").evaluate("text => text.scrollWidth <= text.clientWidth")
     assert in_view(page, page.locator(".traced")) and page.locator(".traced .source").count() == 1
@@ -182,9 +182,9 @@ def test_tab_moves_by_layer_and_the_arrows_within_it(explore):
     for keys, words in [
         (["Tab"], "input at 14,14"),
         (["ArrowLeft", "Shift+ArrowUp"], "input at 13,4"),
-        (["Tab", "Tab"], "apply conv1 [0] at 12,12"),
+        (["Tab"] * 3, "apply conv1 [0] at 12,12"),
         (["PageDown"], "apply conv1 [1] at 12,12"),
-        (["Shift+ArrowDown"] * 2, "apply conv1 [2] at 12,0"),
+        (["Shift+ArrowRight"] * 2, "apply conv1 [2] at 0,12"),  # past the edge lies the next map
         (["Tab"] * 7, "softmax [0]"),
         (["ArrowDown"] * 7, "softmax [7] = 0.99"),
         (["Shift+Tab"], "dense classes [0]"),

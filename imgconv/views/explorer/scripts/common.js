@@ -31,7 +31,9 @@ function brief(value, digits = 6) {
   if (!Number.isFinite(value)) return Number.isNaN(value) ? "NaN" : value > 0 ? "inf" : "-inf";
   const size = Math.abs(value);
   if (size && (size < 1e-4 || size >= 1e15)) return value.toExponential(Math.min(digits, 3) - 1).replace(/\.?0+e/, "e");
-  return String(size >= 10 ** digits || Number.isInteger(value) ? Math.round(value) : Number(value.toPrecision(digits)));
+  return String(
+    size >= 10 ** digits || Number.isInteger(value) ? Math.round(value) : Number(value.toPrecision(digits)),
+  );
 }
 
 function plus(number) {
@@ -52,8 +54,11 @@ class Colours {
 
   of(value, scale) {
     if (Number.isNaN(value)) return this.palette.at(-1);
-    if (scale.picture) return Array(3).fill(clamp(Math.round((255 * (value - scale.low)) / (scale.high - scale.low)), 0, 255));
-    return this.palette[this.levels + clamp(Math.round((this.levels * value) / (scale.high || 1)), -this.levels, this.levels)];
+    if (scale.picture)
+      return Array(3).fill(clamp(Math.round((255 * (value - scale.low)) / (scale.high - scale.low)), 0, 255));
+    return this.palette[
+      this.levels + clamp(Math.round((this.levels * value) / (scale.high || 1)), -this.levels, this.levels)
+    ];
   }
 
   /** Return the colour of a tile's pixel, whose channels start at `values[at]`. */
@@ -64,10 +69,12 @@ class Colours {
     const cover = hasAlpha ? clamp(values[at + count] / layer.opaque, 0, 1) : 1;
     if (!scale.picture) {
       let strongest = values[at];
-      for (let index = at + 1; index < at + count; index++) if (Math.abs(values[index]) > Math.abs(strongest)) strongest = values[index];
+      for (let index = at + 1; index < at + count; index++)
+        if (Math.abs(values[index]) > Math.abs(strongest)) strongest = values[index];
       return this.of(cover ? strongest : NaN, scale);
     }
-    const level = (channel) => clamp((255 * (values[at + channel] - scale.low)) / (scale.high - scale.low), 0, 255) || 0;
+    const level = (channel) =>
+      clamp((255 * (values[at + channel] - scale.low)) / (scale.high - scale.low), 0, 255) || 0;
     let colour = count < 3 ? Array(3).fill(level(0)) : [level(0), level(1), level(2)];
     if (layer.model === "cmyk") colour = colour.map((ink) => ((255 - ink) * (255 - level(3))) / 255);
     return cover === 1 ? colour : colour.map((part) => part * cover + 128 * (1 - cover));
@@ -81,19 +88,65 @@ class Colours {
 }
 
 function inkOn([red, green, blue]) {
-  return 0.2126 * (red / 255) ** 2.2 + 0.7152 * (green / 255) ** 2.2 + 0.0722 * (blue / 255) ** 2.2 > 0.18 ? "#000" : "#fff";
+  return 0.2126 * (red / 255) ** 2.2 + 0.7152 * (green / 255) ** 2.2 + 0.0722 * (blue / 255) ** 2.2 > 0.18
+    ? "#000"
+    : "#fff";
 }
 
-/** Return the address of a picture, given the colour of each pixel by its index. */
-function pictureOf(width, height, colourAt) {
-  const canvas = Object.assign(document.createElement("canvas"), { width, height });
+/** Return pixels, given the colour of each by its index. */
+function pixelsFrom(width, height, colourAt) {
   const pixels = new ImageData(width, height);
+  const { data } = pixels;
   for (let index = 0; index < width * height; index++) {
-    pixels.data.set(colourAt(index), 4 * index);
-    pixels.data[4 * index + 3] = 255;
+    const colour = colourAt(index);
+    for (let part = 0; part < 3; part++) data[4 * index + part] = colour[part];
+    data[4 * index + 3] = 255;
   }
-  canvas.getContext("2d").putImageData(pixels, 0, 0);
-  return canvas.toDataURL();
+  return pixels;
+}
+
+/** Return an image as something that a canvas can scale, which bare pixels are not. */
+function drawable(image) {
+  if (!(image instanceof ImageData)) return image;
+  const canvas = Object.assign(document.createElement("canvas"), { width: image.width, height: image.height });
+  canvas.getContext("2d").putImageData(image, 0, 0);
+  return canvas;
+}
+
+/** Colour a map's numbers. `rows` hold all channels of each row of a box, and more columns may lie to its left. */
+function colouredRows(source, number, index, rows, { left, width }) {
+  const layer = source.layers[number];
+  const tile = layer.tiles[index];
+  return pixelsFrom(width, rows.length, (pixel) => {
+    const at = (left + (pixel % width)) * layer.names.length + tile.first;
+    return source.colours.ofPixel(rows[Math.floor(pixel / width)], at, layer, tile);
+  });
+}
+
+/** Pick cells from rows of numbers. An index of -1 gives zeros. */
+function picked(rows, columns, channels) {
+  const found = new Float64Array(rows.length * columns.length * channels);
+  let at = 0;
+  for (const row of rows) {
+    for (const x of columns)
+      for (let channel = 0; channel < channels; channel++)
+        found[at++] = row && x >= 0 ? row[x * channels + channel] : 0;
+  }
+  return found;
+}
+
+function fromBase64(text) {
+  const letters = atob(text);
+  const bytes = new Uint8Array(letters.length);
+  for (let index = 0; index < letters.length; index++) bytes[index] = letters.charCodeAt(index);
+  return bytes;
+}
+
+/** Return a promise of the picture at an address. Unlike `decode`, this never gives up on hundreds at a time. */
+function loaded(src) {
+  return new Promise((resolve, reject) => {
+    const image = Object.assign(new Image(), { onload: () => resolve(image), onerror: reject, src });
+  });
 }
 
 function addKey(parent, scale, colours) {

@@ -2,19 +2,28 @@
 //   name, layers and colours            the description that imgconv made
 //   inputName                           what tells one input from another
 //   cells(plane, rows, columns)         a promise of the numbers there, channel by channel; 0 where an index is -1
-//   picture(number, index, box, zoom)   a promise of the address of that part of a map, or of null if it is too much
-//   overview(number, index)             a promise of the address of a whole map, if its description has none
+//   picture(number, index, box, zoom)   a promise of an image of that part of a map, or of null if it is too much
+//   overview(number, index)             a promise of an image of a whole map; quick if its layer is `atHand`
 // A place is a cell: { number, x, y, channel }, where `number` counts the layers from 0 for the input.
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const HINT = "Point at a cell to see how it was worked out. A click or a tap pins it, and a double click opens its map.";
+const HINT =
+  "Point at a cell to see how it was worked out. A click or a tap pins it, and a double click opens its map.";
 const KEYS = "Tab: next layer. Arrows: next cell, with Shift by ten. Page Down: next map. Enter: open. Esc: back.";
 
 /** Sum up all that decides how the layers are laid out. */
 function shapeOf({ layers }) {
-  return JSON.stringify(layers.map((layer) => (
-    [layer.size, layer.kind, layer.padding, layer.tiles.map((tile) => tile.label), layer.scales.length, layer.step?.sums?.shape, layer.step?.sums?.combine]
-  )));
+  return JSON.stringify(
+    layers.map((layer) => [
+      layer.size,
+      layer.kind,
+      layer.padding,
+      layer.tiles.map((tile) => tile.label),
+      layer.scales.length,
+      layer.step?.sums?.shape,
+      layer.step?.sums?.combine,
+    ]),
+  );
 }
 
 class Explorer {
@@ -62,10 +71,13 @@ class Explorer {
     this.place = fits ? place : null;
     if (this.viewer) {
       const [number, index] = [kept(this.viewer.map.number), this.viewer.map.index];
-      if (source.layers[number]?.tiles[index]) return Promise.all([this.viewer.show(source, number, index), this.point(this.place)]);
+      if (source.layers[number]?.tiles[index])
+        return Promise.all([this.viewer.show(source, number, index), this.point(this.place)]);
       this.removeViewer();
     }
-    await (enlarged ? Promise.all([this.enlargeMap(source.layers.length - 1, 0, true), this.point(this.place)]) : this.drawLayers());
+    await (enlarged
+      ? Promise.all([this.enlargeMap(source.layers.length - 1, 0, true), this.point(this.place)])
+      : this.drawLayers());
   }
 
   async drawLayers() {
@@ -75,14 +87,22 @@ class Explorer {
       section.element.ariaLabel = titleOf(layer);
       section.heading.replaceChildren();
       add(section.heading, "h2", "", section.number ? `${section.number}. ${titleOf(layer)}` : titleOf(layer));
-      add(add(section.heading, "p", "facts", layer.size), "span", "more", (layer.step?.formulas ?? []).map((formula) => ` · ${formula}`).join(""));
+      add(
+        add(section.heading, "p", "facts", layer.size),
+        "span",
+        "more",
+        (layer.step?.formulas ?? []).map((formula) => ` · ${formula}`).join(""),
+      );
     }
     const drawn = sections.map((section) => section.refresh(source));
     await Promise.all(drawn.filter((_, number) => !sections[number].maps)); // bars have no size until they are drawn
     if (source !== this.source) return;
     if (!this.fitted) fitSections(this.main, sections);
     this.fitted = true;
-    await Promise.all([...drawn, ...sections.map((section) => section.writeNumbers()), this.point(this.place)]);
+    await Promise.all([
+      ...sections.map((section) => drawn[section.number].then(() => section.finish())),
+      this.point(this.place),
+    ]);
   }
 
   resized() {
@@ -94,7 +114,12 @@ class Explorer {
   addSection(layer, number) {
     const element = Object.assign(add(this.main, "section"), { tabIndex: 0, role: "application" });
     const heading = add(element, "div", "heading");
-    const section = new (layer.kind === "picture" ? MapsSection : BarsSection)(element, this.source, number, (...given) => this.listen(...given));
+    const section = new (layer.kind === "picture" ? MapsSection : BarsSection)(
+      element,
+      this.source,
+      number,
+      (...given) => this.listen(...given),
+    );
     element.addEventListener("focus", () => {
       // A pointer that gave the focus picks its own cell.
       if (element.matches(":focus-visible") && this.place?.number !== number) this.go(section.start);
@@ -126,7 +151,9 @@ class Explorer {
 
   inSameTile(place) {
     const section = this.sections[place.number];
-    return this.place?.number === place.number && section.maps && section.indexOf(place) === section.indexOf(this.place);
+    return (
+      this.place?.number === place.number && section.maps && section.indexOf(place) === section.indexOf(this.place)
+    );
   }
 
   pin(pinned) {
@@ -145,7 +172,10 @@ class Explorer {
       const values = await source.cells(`values-${place.number}`, [place.y], [place.x]);
       if (turn !== this.turn) return;
       uses = await traceBack(source, place);
-      await new Working(working, source, (changes) => this.point({ ...place, term: undefined, ...changes })).draw(place, values);
+      await new Working(working, source, (changes) => this.point({ ...place, term: undefined, ...changes })).draw(
+        place,
+        values,
+      );
       this.writeReadout(readout, source.layers[place.number], place, values, uses);
     }
     if (turn !== this.turn) return;
@@ -154,7 +184,7 @@ class Explorer {
     this.enlarge.hidden = !place || Boolean(this.viewer) || !this.sections[place.number].maps;
     for (const view of this.viewer ? [this.viewer] : this.sections) view.mark(place, uses);
     this.drawThumbnail(place, uses);
-    for (const shrink of [1, 0.86, 0.72, 0.6]) {
+    for (const shrink of place ? [1, 0.86, 0.72, 0.6] : []) {
       this.panel.style.setProperty("--shrink", shrink);
       if (this.panel.scrollHeight <= this.panel.clientHeight) break;
     }
@@ -163,11 +193,23 @@ class Explorer {
   writeReadout(readout, layer, place, values, uses) {
     const tile = layer.tiles.find((each) => each.first + each.channels > place.channel);
     if (tile) {
-      const shown = range(tile.first, tile.first + tile.channels).map((channel) => (
-        `${tile.channels > 1 ? `${layer.names[channel].replace(`${tile.label} `, "")} ` : ""}${brief(values[channel])}`
-      ));
-      add(readout, "b", "", `${titleOf(layer)}${tile.label ? ` [${tile.label}]` : ""} at ${place.x},${place.y} = ${shown.join(", ")}`);
-    } else add(readout, "b", "", `${titleOf(layer)} [${place.x * layer.names.length + place.channel}] = ${brief(values[place.channel])}`);
+      const shown = range(tile.first, tile.first + tile.channels).map(
+        (channel) =>
+          `${tile.channels > 1 ? `${layer.names[channel].replace(`${tile.label} `, "")} ` : ""}${brief(values[channel])}`,
+      );
+      add(
+        readout,
+        "b",
+        "",
+        `${titleOf(layer)}${tile.label ? ` [${tile.label}]` : ""} at ${place.x},${place.y} = ${shown.join(", ")}`,
+      );
+    } else
+      add(
+        readout,
+        "b",
+        "",
+        `${titleOf(layer)} [${place.x * layer.names.length + place.channel}] = ${brief(values[place.channel])}`,
+      );
     if (uses.length) readout.append(`, ${originOf(uses.at(-1))}`);
   }
 
@@ -177,10 +219,9 @@ class Explorer {
     const number = uses.at(-1)?.number;
     const tile = this.source.layers[number]?.tiles[0];
     if (!tile || !(this.viewer || this.main.scrollHeight > this.main.clientHeight)) return;
-    const map = new MapSurface(this.thumbnail, this.source, number, 0);
-    map.loadOverview();
+    const map = new MapSurface(this.thumbnail, this.source, number, 0, "traced");
+    map.loadOverview().then(() => map.paint());
     const zoom = Math.min(96 / map.whole.width, 64 / map.whole.height);
-    map.element.setAttribute("class", "traced");
     map.resize(Math.max(map.whole.width * zoom, 8), Math.max(map.whole.height * zoom, 8));
     map.mark(place, [{ ...uses.at(-1), channel: null }]);
   }
@@ -205,7 +246,11 @@ class Explorer {
 
   enlargeMap(number, index, compares) {
     this.main.hidden = true;
-    this.viewer ??= new Viewer(this.element, (...given) => this.listen(...given), () => this.close());
+    this.viewer ??= new Viewer(
+      this.element,
+      (...given) => this.listen(...given),
+      () => this.close(),
+    );
     this.viewer.compares = compares ?? this.viewer.compares;
     return this.viewer.show(this.source, number, index);
   }
@@ -233,7 +278,8 @@ class Explorer {
     const section = this.sections[place?.number];
     if (key === "Escape") return this.viewer ? this.close() : this.pin(false);
     if (!section) return;
-    if (key in ARROWS) this.go(section.moved(place, ...ARROWS[key].map((way) => way * (shiftKey ? 10 : 1)), Boolean(this.viewer)));
+    if (key in ARROWS)
+      this.go(section.moved(place, ...ARROWS[key].map((way) => way * (shiftKey ? 10 : 1)), Boolean(this.viewer)));
     else if (key === "PageDown" || key === "PageUp") this.go(section.turned(place, key === "PageDown" ? 1 : -1));
     else if (key === "Enter" && focused) this.open(place);
     else if (key === " " && !event.target.matches("button")) this.pin(!this.pinned);

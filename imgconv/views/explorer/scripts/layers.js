@@ -2,7 +2,9 @@
 
 const GAP = 4;
 const CAPTION = 13;
-const HEADING_AND_KEY = 82;
+const HEADING_AND_KEY = 88;
+const LEAST_WIDTH = 62; // inside a section
+const LEAST_SIDE = 22; // of a map, before another column is begun
 const MOST_BARS = 1000;
 const MOST_IN_ORDER = 10; // more scores than these are listed from the best down
 
@@ -30,7 +32,8 @@ class MapsSection {
       const figure = add(this.grid, "figure");
       if (tile.label) add(figure, "figcaption", "", tile.label).title = tile.label;
       const pair = add(figure, "div", "pair");
-      if (this.paired) this.filters.push(this.addFilter(pair, Math.floor((index * filters.length) / layer.tiles.length)));
+      if (this.paired)
+        this.filters.push(this.addFilter(pair, Math.floor((index * filters.length) / layer.tiles.length)));
       const map = new MapSurface(pair, source, number, index);
       listen(map.element, (event) => ({ number, channel: tile.first, ...map.cellOf(event) }));
       return map;
@@ -42,20 +45,28 @@ class MapsSection {
   refresh(source) {
     Object.assign(this, { source, layer: source.layers[this.number] });
     const sums = this.layer.step?.sums;
-    if (this.footer) this.footer.textContent = `${sums.divisors[0] === 1 ? "" : `÷ ${brief(sums.divisors[0], 4)}`}${plus(Number(sums.offsets[0].toPrecision(4)))}`;
-    for (const filter of this.filters) filter.showOverview(sums.filters[filter.kernel].picture);
+    if (this.footer)
+      this.footer.textContent = `${sums.divisors[0] === 1 ? "" : `÷ ${brief(sums.divisors[0], 4)}`}${plus(Number(sums.offsets[0].toPrecision(4)))}`;
+    const changed = this.filters.filter((filter) => filter.address !== sums.filters[filter.kernel].picture);
+    const filters = changed.map(async (filter) => {
+      const address = (filter.address = sums.filters[filter.kernel].picture);
+      const image = await loaded(address);
+      if (address === filter.address) filter.overview = image;
+    });
     this.keys.replaceChildren();
     for (const scale of this.layer.scales) addKey(this.keys, scale, source.colours);
-    return Promise.all(this.maps.map((map) => Object.assign(map, { source }).loadOverview()));
+    return Promise.all([...filters, ...this.maps.map((map) => Object.assign(map, { source }).loadOverview())]);
   }
 
   addFilter(parent, kernel) {
-    const { filters, shape: [, planes, height, width] } = this.layer.step.sums;
+    const {
+      filters,
+      shape: [, planes, height, width],
+    } = this.layer.step.sums;
     const across = Math.ceil(Math.sqrt(planes));
     const size = planes > 1 ? [across * width, Math.ceil(planes / across) * height] : [width, height];
-    const surface = Object.assign(new Surface(parent, ...size), { kernel });
-    surface.element.setAttribute("class", "filter");
-    addShape(surface.element, "title").textContent = `kernel ${filters[kernel].name}`;
+    const surface = Object.assign(new Surface(parent, "filter", ...size), { kernel });
+    surface.element.title = `kernel ${filters[kernel].name}`;
     return surface;
   }
 
@@ -66,19 +77,32 @@ class MapsSection {
   /** Give each map this long a side, in a grid that keeps within the room. Return the area that they take. */
   arrange(side, room, cellSide) {
     const { whole } = this.maps[0];
-    const { caption, gutter, maps: { length: count } } = this;
+    const {
+      caption,
+      gutter,
+      maps: { length: count },
+    } = this;
     const wanted = side / this.longest;
     // As many columns as maps of that size would roughly fill; then the maps shrink until that many suffice.
     let columns = clamp(Math.round((count * (whole.height * wanted + caption + GAP)) / room.height + 0.25), 1, count);
+    columns = Math.max(columns, Math.min(Math.ceil((count * (LEAST_SIDE + caption + GAP)) / room.height), count));
     const tallest = room.scrolls ? room.height : (room.height + GAP) / Math.ceil(count / columns) - caption - GAP;
-    const zoom = Math.min(wanted, tallest / whole.height, (room.width - gutter) / whole.width / (this.filters.length ? 1.5 : 1));
+    const free = this.filters.length ? 0 : (LEAST_WIDTH / columns - gutter) / whole.width; // its heading needs that anyway
+    const zoom = Math.min(
+      Math.max(wanted, free),
+      tallest / whole.height,
+      (room.width - gutter) / whole.width / (this.filters.length ? 1.5 : 1),
+    );
     const [width, height] = [Math.max(whole.width * zoom, 14), Math.max(whole.height * zoom, 14)];
     for (const map of this.maps) map.resize(width, height);
     let filterWidth = 0;
     for (const filter of this.filters) {
       const longest = Math.max(filter.width, filter.height);
-      const most = this.paired ? Math.min(Math.max(width, height) * (width > 200 ? 0.3 : 0.7), 120) : Math.min(room.height / this.filters.length, room.width / 3.2);
-      const own = Math.min(most, this.paired ? most : Math.max(longest * (cellSide ?? 34), 60), cellSide ? most : 170) / longest;
+      const most = this.paired
+        ? Math.min(Math.max(width, height) * (width > 200 ? 0.3 : 0.7), 120)
+        : Math.min(room.height / this.filters.length, room.width / 3.2);
+      const own =
+        Math.min(most, this.paired ? most : Math.max(longest * (cellSide ?? 34), 60), cellSide ? most : 170) / longest;
       filter.resize(filter.width * own, filter.height * own);
       filterWidth = this.paired ? filter.width * own + GAP : 0;
     }
@@ -89,12 +113,20 @@ class MapsSection {
     return width * height * this.maps.length;
   }
 
-  async writeNumbers() {
-    await Promise.all([...this.maps.map((map) => map.writeNumbers()), ...this.filters.map((filter) => this.writeWeights(filter))]);
+  /** Paint the pictures and write the numbers, at the size that they now have. */
+  async finish() {
+    for (const surface of [...this.maps, ...this.filters]) surface.paint();
+    await Promise.all([
+      ...this.maps.map((map) => map.writeNumbers()),
+      ...this.filters.map((filter) => this.writeWeights(filter)),
+    ]);
   }
 
   async writeWeights(filter) {
-    const { scale, shape: [, planes, height, width] } = this.layer.step.sums;
+    const {
+      scale,
+      shape: [, planes, height, width],
+    } = this.layer.step.sums;
     if (planes > 1 || filter.cellSide < READABLE - 5) return filter.numbers.replaceChildren();
     const weights = await this.source.cells(`weights-${this.number}`, [filter.kernel], range(0, width * height));
     filter.write(range(0, height), range(0, width), (row, column) => {
@@ -152,7 +184,9 @@ class BarsSection {
     this.list.replaceChildren();
     const chances = this.layer.kind === "chances";
     const finite = values.filter(Number.isFinite);
-    const [low, high] = chances ? [0, 1] : [finite.reduce((a, b) => Math.min(a, b), 0), finite.reduce((a, b) => Math.max(a, b), 0)];
+    const [low, high] = chances
+      ? [0, 1]
+      : [finite.reduce((a, b) => Math.min(a, b), 0), finite.reduce((a, b) => Math.max(a, b), 0)];
     const percent = (value) => `${(100 * value) / (high - low || 1)}%`;
     const ranked = range(0, values.length).sort((a, b) => values[b] - values[a]);
     const channels = this.layer.names.length;
@@ -162,7 +196,10 @@ class BarsSection {
       add(element, "span", "", String(index));
       const track = add(element, "span", "track");
       track.style.setProperty("--zero", percent(-low));
-      Object.assign(add(track, "i", value < 0 ? "negative" : "").style, { left: percent(Math.min(value, 0) - low), width: percent(Math.abs(value)) });
+      Object.assign(add(track, "i", value < 0 ? "negative" : "").style, {
+        left: percent(Math.min(value, 0) - low),
+        width: percent(Math.abs(value)),
+      });
       add(element, "span", "", chances ? `${(100 * value).toFixed(1)}%` : brief(value, 3));
       const guess = chances && ["first guess", "second guess"][ranked.slice(0, 2).indexOf(index)];
       if (guess) add(element, "span", "guess", guess);
@@ -170,19 +207,25 @@ class BarsSection {
       this.listen(element, () => place);
       return { element, place };
     });
-    if (values.length > MOST_BARS) add(this.list, "p", "remark", `and ${counted(values.length - MOST_BARS, "lower score")}`);
+    if (values.length > MOST_BARS)
+      add(this.list, "p", "remark", `and ${counted(values.length - MOST_BARS, "lower score")}`);
   }
 
   arrange(side, room) {
-    const height = clamp(room.height / (Math.min(this.bars.length, MOST_IN_ORDER) + 1.5), 17, 34);
-    this.list.style.cssText = `--bar: ${height}px; --track: ${clamp(side * 0.55, 48, 200)}px; max-height: ${Math.min(room.height + 18, 640)}px`;
+    const height = clamp(room.height / (Math.min(this.bars.length, MOST_IN_ORDER) + 1.5), 12, 34);
+    this.list.style.cssText = `--bar: ${height}px; --track: ${clamp(side * 0.55, 40, 200)}px`;
+    if (this.bars.length > MOST_IN_ORDER) this.list.style.maxHeight = `${Math.min(room.height + 18, 640)}px`;
+    this.list.classList.toggle("tight", height < 17);
     return 0;
   }
 
-  writeNumbers() {}
+  finish() {}
 
   indexOf(place) {
-    return Math.max(this.bars.findIndex((bar) => bar.place.x === place.x && bar.place.channel === place.channel), 0);
+    return Math.max(
+      this.bars.findIndex((bar) => bar.place.x === place.x && bar.place.channel === place.channel),
+      0,
+    );
   }
 
   mark(place, uses) {
@@ -190,7 +233,10 @@ class BarsSection {
     const pointed = place?.number === this.number ? this.indexOf(place) : -1;
     this.bars.forEach((bar, index) => {
       bar.element.classList.toggle("pointed", index === pointed);
-      bar.element.classList.toggle("source", Boolean(use) && (use.channel === null || use.channel === bar.place.channel));
+      bar.element.classList.toggle(
+        "source",
+        Boolean(use) && (use.channel === null || use.channel === bar.place.channel),
+      );
     });
   }
 
@@ -220,12 +266,15 @@ function fitSections(main, sections) {
   const traced = Math.max(...mapped.filter((section) => section.number >= first).map((section) => section.longest));
   const small = longest <= 20 && mapped.every((section) => section.maps.length <= 4); // then all cells get one size
   const width = main.clientWidth - 44;
-  const arrange = (unit, room) => total(sections.map((section) => {
-    if (!section.maps) return section.arrange(2 * unit, room);
-    const share = Math.min(section.longest / traced, 1) ** (small ? 1 : 0.25);
-    const side = unit * share * (small || section.maps.length === 1 ? 2 : 1);
-    return section.arrange(side, room, small ? (2 * unit) / longest : undefined);
-  }));
+  const arrange = (unit, room) =>
+    total(
+      sections.map((section) => {
+        if (!section.maps) return section.arrange(2 * unit, room);
+        const share = Math.min(section.longest / traced, 1) ** (small ? 1 : 0.25);
+        const side = unit * share * (small || section.maps.length === 1 ? 2 : 1);
+        return section.arrange(side, room, small ? (2 * unit) / longest : undefined);
+      }),
+    );
   const fits = () => main.scrollHeight <= main.clientHeight && main.scrollWidth <= main.clientWidth;
   const photos = traced > 64 && mapped.every((section) => section.maps.length <= 8);
   const least = small ? (longest * READABLE) / 2 : photos ? 110 : 26;
@@ -240,7 +289,7 @@ function fitSections(main, sections) {
       [low, high] = fits() ? [middle, high] : [low, middle];
     }
     const area = arrange(low, room);
-    if (!best || area > 1.15 * best.area) best = { area, unit: low, room }; // one row reads best, so a second must pay
+    if (!best || area > 1.3 * best.area) best = { area, unit: low, room }; // one row reads best, so a second must pay
   }
   const scrolling = { width, height: 520, scrolls: true };
   arrange(best?.unit ?? (small ? longest * 15 : photos ? 220 : 62), best?.room ?? scrolling);

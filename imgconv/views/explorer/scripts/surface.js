@@ -10,17 +10,21 @@ function inCell(value) {
   return spellings.find((text) => text.length <= 5) ?? spellings[1].replace(/^(-?)0\./, "$1.");
 }
 
+/** A canvas for the picture, under an SVG for the numbers and outlines. `kind` is the SVG's class. */
 class Surface {
-  constructor(parent, width, height, padding = [0, 0, 0, 0]) {
+  constructor(parent, kind, width, height, padding = [0, 0, 0, 0]) {
     const [above, below, left, right] = padding;
-    Object.assign(this, { width, height });
+    Object.assign(this, { width, height, real: { left: 0, top: 0, width, height } });
     this.whole = { left: -left, top: -above, width: width + left + right, height: height + above + below };
-    this.element = addShape(parent, "svg", { class: "map", preserveAspectRatio: "none" });
-    if (padding.some(Boolean)) addShape(this.element, "rect", { class: "padding", ...this.placed(this.whole) });
-    this.overview = this.addPicture();
-    this.detail = this.addPicture();
-    this.numbers = addShape(this.element, "g", { class: "numbers" });
-    this.outlines = addShape(this.element, "g");
+    this.element = add(parent, "div", "surface");
+    this.canvas = add(this.element, "canvas");
+    this.svg = addShape(this.element, "svg", { class: kind, preserveAspectRatio: "none" });
+    if (padding.some(Boolean)) {
+      addShape(this.svg, "path", { class: "padding", d: this.traced(this.whole) + this.traced(this.real) });
+      addShape(this.svg, "path", { class: "rim", d: this.traced(this.whole) });
+    }
+    this.numbers = addShape(this.svg, "g", { class: "numbers" });
+    this.outlines = addShape(this.svg, "g");
     this.look(this.whole);
   }
 
@@ -28,28 +32,58 @@ class Surface {
     return { x: box.left * UNIT, y: box.top * UNIT, width: box.width * UNIT, height: box.height * UNIT };
   }
 
-  addPicture() {
-    return addShape(this.element, "image", { preserveAspectRatio: "none" });
-  }
-
-  showPicture(image, address, box) {
-    for (const [name, value] of Object.entries({ href: address, ...this.placed(box) })) image.setAttribute(name, value);
-  }
-
-  showOverview(address) {
-    this.showPicture(this.overview, address, { left: 0, top: 0, width: this.width, height: this.height });
+  /** Return the path around a box. */
+  traced(box) {
+    const { x, y, width, height } = this.placed(box);
+    return `M${x} ${y}h${width}v${height}h${-width}z`;
   }
 
   /** Show this box of cells. */
   look(box) {
     this.view = box;
-    this.element.setAttribute("viewBox", Object.values(this.placed(box)).join(" "));
+    this.svg.setAttribute("viewBox", Object.values(this.placed(box)).join(" "));
   }
 
   resize(width, height) {
     Object.assign(this.element.style, { width: `${width}px`, height: `${height}px` });
+    this.size = [width, height].map((side) => Math.max(Math.round(side * devicePixelRatio), 1));
     this.cellSide = Math.min(width / this.view.width, height / this.view.height);
-    this.element.classList.toggle("smooth", this.cellSide < 1); // else shrinking would drop whole pixels
+  }
+
+  /** Draw the `overview` of the whole, and over it the `detail` of a box. Either may be missing. */
+  paint() {
+    const state = [this.overview, this.detail, this.view, this.size];
+    if (!this.size || state.every((each, index) => each === this.painted?.[index])) return;
+    this.painted = state;
+    // A whole small map needs one pixel for each cell. The browser enlarges it, which is much faster than drawing.
+    const { canvas, view } = this;
+    const isBare = this.overview instanceof ImageData && view === this.whole && this.cellSide >= 1;
+    const [width, height] = isBare ? [view.width, view.height] : this.size;
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    const context = canvas.getContext("2d");
+    if (isBare) return context.putImageData(this.overview, -view.left, -view.top);
+    context.clearRect(0, 0, width, height);
+    this.overview = drawable(this.overview);
+    for (const { image, box } of [{ image: this.overview, box: this.real }, this.detail ?? {}].filter(
+      (each) => each.image,
+    )) {
+      // Only the image's pixels that are in view: where they start, how many they are, and the same on the canvas.
+      const [[x, across, left, wide], [y, down, top, high]] = [
+        ["left", "width", width],
+        ["top", "height", height],
+      ].map(([start, length, side]) => {
+        const [perCell, perPixel] = [image[length] / box[length], side / view[length]];
+        const first = clamp(Math.floor((view[start] - box[start]) * perCell), 0, image[length]);
+        const count = clamp(Math.ceil((view[start] + view[length] - box[start]) * perCell), 0, image[length]) - first;
+        return [first, count, (box[start] + first / perCell - view[start]) * perPixel, (count / perCell) * perPixel];
+      });
+      // Cells stay sharp squares, unless they are smaller than the screen's pixels.
+      Object.assign(context, {
+        imageSmoothingEnabled: width < 0.99 * view.width,
+        imageSmoothingQuality: wide < across / 2 ? "high" : "low",
+      });
+      if (across && down) context.drawImage(image, x, y, across, down, left, top, wide, high);
+    }
   }
 
   /** Return where an event lies, in cells and fractions of them. */
@@ -71,16 +105,26 @@ class Surface {
   write(rows, columns, cellAt) {
     this.numbers.replaceChildren();
     let lines = "";
-    rows.forEach((y, row) => columns.forEach((x, column) => {
-      const { values, colour } = cellAt(row, column);
-      const texts = values.map(inCell);
-      const size = Math.min((0.78 * UNIT) / texts.length, 0.5 * UNIT, (1.5 * UNIT) / Math.max(...texts.map((text) => text.length)));
-      texts.forEach((text, line) => {
-        const place = { x: (x + 0.5) * UNIT, y: (y + 0.5) * UNIT + (line - (texts.length - 1) / 2 + 0.35) * size };
-        addShape(this.numbers, "text", { ...place, "font-size": size, ...(colour ? { fill: inkOn(colour) } : { class: "padded" }) }).textContent = text;
-      });
-      lines += `M${x * UNIT} ${y * UNIT}h${UNIT}v${UNIT}h${-UNIT}z`;
-    }));
+    rows.forEach((y, row) =>
+      columns.forEach((x, column) => {
+        const { values, colour } = cellAt(row, column);
+        const texts = values.map(inCell);
+        const size = Math.min(
+          (0.78 * UNIT) / texts.length,
+          0.5 * UNIT,
+          (1.5 * UNIT) / Math.max(...texts.map((text) => text.length)),
+        );
+        texts.forEach((text, line) => {
+          const place = { x: (x + 0.5) * UNIT, y: (y + 0.5) * UNIT + (line - (texts.length - 1) / 2 + 0.35) * size };
+          addShape(this.numbers, "text", {
+            ...place,
+            "font-size": size,
+            ...(colour ? { fill: inkOn(colour) } : { class: "padded" }),
+          }).textContent = text;
+        });
+        lines += this.traced({ left: x, top: y, width: 1, height: 1 });
+      }),
+    );
     addShape(this.numbers, "path", { d: lines, class: "rules" });
   }
 
@@ -92,17 +136,19 @@ class Surface {
     const tiny = Math.max(lengthOf(hull(rows)), lengthOf(hull(columns))) * this.cellSide < 2.5;
     const group = addShape(this.outlines, "g", { class: `outline ${kind}${tiny ? " tiny" : ""}` });
     const halo = addShape(group, "path", { class: "halo" });
-    const boxes = rows.flatMap(([top, bottom]) => columns.map(([left, right]) => this.placed({ left, top, width: right - left, height: bottom - top })));
-    halo.setAttribute("d", boxes.map((box) => `M${box.x} ${box.y}h${box.width}v${box.height}h${-box.width}z`).join(""));
-    for (const box of boxes) addShape(group, "rect", box);
+    const boxes = rows.flatMap(([top, bottom]) =>
+      columns.map(([left, right]) => ({ left, top, width: right - left, height: bottom - top })),
+    );
+    halo.setAttribute("d", boxes.map((box) => this.traced(box)).join(""));
+    for (const box of boxes) addShape(group, "rect", this.placed(box));
   }
 }
 
 /** A tile of a layer, with the padding of the step that reads it. */
 class MapSurface extends Surface {
-  constructor(parent, source, number, index) {
+  constructor(parent, source, number, index, kind = "map") {
     const layer = source.layers[number];
-    super(parent, layer.width, layer.height, layer.padding);
+    super(parent, kind, layer.width, layer.height, layer.padding);
     Object.assign(this, { source, number, index, turn: 0 });
   }
 
@@ -114,38 +160,43 @@ class MapSurface extends Surface {
     return this.layer.tiles[this.index];
   }
 
-  /** Show the whole picture, unless a newer source has come by the time it arrives. */
+  /** Fetch the whole picture, unless a newer source has come by the time it arrives. */
   async loadOverview() {
     const { source } = this;
-    const address = this.tile.picture ?? (await source.overview(this.number, this.index));
-    if (source !== this.source) return;
-    this.showOverview(address);
-    this.overviewOf = this.identity;
+    const image = await source.overview(this.number, this.index);
+    if (source === this.source) Object.assign(this, { overview: image, overviewOf: this.identity });
   }
 
   /** The cells in view, padding included. */
   get visible() {
-    const run = (start, length) => range(
-      Math.max(Math.floor(this.view[start]), this.whole[start]),
-      Math.min(Math.ceil(this.view[start] + this.view[length]), this.whole[start] + this.whole[length]),
-    );
+    const run = (start, length) =>
+      range(
+        Math.max(Math.floor(this.view[start]), this.whole[start]),
+        Math.min(Math.ceil(this.view[start] + this.view[length]), this.whole[start] + this.whole[length]),
+      );
     return [run("top", "height"), run("left", "width")];
   }
 
   /** Draw the cells in view as finely as the screen can, with their numbers. */
   async sharpen() {
-    const { source, view, layer, tile } = this;
-    const [rows, columns] = this.visible.map((cells, axis) => cells.filter((cell) => cell >= 0 && cell < [layer.height, layer.width][axis]));
+    const { source, view, layer } = this;
+    const [rows, columns] = this.visible.map((cells, axis) =>
+      cells.filter((cell) => cell >= 0 && cell < [layer.height, layer.width][axis]),
+    );
     const box = { left: columns[0], top: rows[0], width: columns.length, height: rows.length };
     const zoom = this.cellSide * devicePixelRatio;
-    const suffices = !rows.length || !columns.length || (tile.picture && (layer.overview === 1 || zoom <= layer.overview));
-    const [address] = await Promise.all([suffices ? null : source.picture(this.number, this.index, box, zoom), this.writeNumbers()]);
-    if (source !== this.source || view !== this.view) return;
-    if (address) this.showPicture(this.detail, address, box);
-    else this.detail.removeAttribute("href");
-    // An overview of other numbers must not show around the new ones.
-    if (tile.picture) this.showOverview(tile.picture);
-    else if (this.overviewOf !== this.identity) this.overview.removeAttribute("href");
+    const suffices =
+      !rows.length || !columns.length || (layer.atHand && (layer.overview === 1 || zoom <= layer.overview));
+    const [image] = await Promise.all([
+      suffices ? null : source.picture(this.number, this.index, box, zoom),
+      layer.atHand && this.overviewOf !== this.identity && this.loadOverview(),
+      this.writeNumbers(),
+    ]);
+    if (source !== this.source) return;
+    if (view === this.view || this.detailOf !== this.identity)
+      Object.assign(this, { detail: { image: drawable(image), box }, detailOf: this.identity });
+    if (this.overviewOf !== this.identity) this.overview = null; // other numbers must not show around the new ones
+    this.paint();
   }
 
   /** What tells this map's numbers from those that it showed before. */
@@ -160,27 +211,34 @@ class MapSurface extends Surface {
     if (this.cellSide < READABLE + 8 * (tile.channels - 1)) return this.numbers.replaceChildren();
     const reader = source.layers[this.number + 1]?.step;
     const [rows, columns] = this.visible;
-    const [ys, xs] = reader?.slides ? [rows.map((y) => pixelOf(reader.rows, y)), columns.map((x) => pixelOf(reader.columns, x))] : [rows, columns];
+    const [ys, xs] = reader?.slides
+      ? [rows.map((y) => pixelOf(reader.rows, y)), columns.map((x) => pixelOf(reader.columns, x))]
+      : [rows, columns];
     const values = await source.cells(`values-${this.number}`, ys, xs);
     if (turn !== this.turn) return;
     this.write(rows, columns, (row, column) => {
       const at = (row * xs.length + column) * layer.names.length + tile.first;
       const own = Array.from(values.subarray(at, at + tile.channels));
       const real = rows[row] === ys[row] && columns[column] === xs[column] && Math.min(ys[row], xs[column]) >= 0;
-      return real ? { values: own, colour: source.colours.ofPixel(values, at, layer, tile) } : { values: reader.pools ? [] : own };
+      return real
+        ? { values: own, colour: source.colours.ofPixel(values, at, layer, tile) }
+        : { values: reader.pools ? [] : own };
     });
   }
 
   /** Outline the cell at a place, or the pixels that it uses here. */
   mark(place, uses) {
     this.outlines.replaceChildren();
-    const holds = (channel) => channel === null || (this.tile.first <= channel && channel < this.tile.first + this.tile.channels);
-    if (place?.number === this.number && holds(place.channel)) this.outline([[place.y, place.y + 1]], [[place.x, place.x + 1]], "pointed");
+    const holds = (channel) =>
+      channel === null || (this.tile.first <= channel && channel < this.tile.first + this.tile.channels);
+    if (place?.number === this.number && holds(place.channel))
+      this.outline([[place.y, place.y + 1]], [[place.x, place.x + 1]], "pointed");
     const use = uses.find((each) => each.number === this.number);
     if (!use || !holds(use.channel)) return;
     const reachesOut = (runs, length) => runs.length && (runs[0][0] < 0 || runs.at(-1)[1] > length);
     if (use.cells && (reachesOut(use.cells.rows, this.height) || reachesOut(use.cells.columns, this.width))) {
-      const within = (runs, start, length) => merged(runs.map((run) => run.map((end) => clamp(end, start, start + length))));
+      const within = (runs, start, length) =>
+        merged(runs.map((run) => run.map((end) => clamp(end, start, start + length))));
       const { top, height, left, width } = this.whole;
       this.outline(within(use.cells.rows, top, height), within(use.cells.columns, left, width), "window");
     }

@@ -16,10 +16,14 @@ function cellsUnder(axis, outputs) {
   const { first, size, stride, dilation } = axis;
   const touching = dilation === 1 ? size >= stride : stride === 1;
   const groups = touching ? outputs : outputs.flatMap((run) => range(...run).map((output) => [output, output + 1]));
-  return merged(groups.flatMap(([start, stop]) => {
-    const [low, high] = [first + start * stride, first + (stop - 1) * stride];
-    return dilation === 1 ? [[low, high + size]] : range(0, size).map((tap) => [low + tap * dilation, high + tap * dilation + 1]);
-  }));
+  return merged(
+    groups.flatMap(([start, stop]) => {
+      const [low, high] = [first + start * stride, first + (stop - 1) * stride];
+      return dilation === 1
+        ? [[low, high + size]]
+        : range(0, size).map((tap) => [low + tap * dilation, high + tap * dilation + 1]);
+    }),
+  );
 }
 
 /** Return the pixel that a cell stands for; -1 for padding that copies none. */
@@ -32,7 +36,10 @@ function pixelOf(axis, cell) {
 function pixelsOf(axis, cells) {
   const real = cells.map(([start, stop]) => [Math.max(start, 0), Math.min(stop, axis.length)]);
   if (!axis.copies) return merged(real);
-  const outside = cells.flatMap(([start, stop]) => [...range(start, Math.min(stop, 0)), ...range(Math.max(start, axis.length), stop)]);
+  const outside = cells.flatMap(([start, stop]) => [
+    ...range(start, Math.min(stop, 0)),
+    ...range(Math.max(start, axis.length), stop),
+  ]);
   return merged([...real, ...outside.map((cell) => pixelOf(axis, cell)).map((pixel) => [pixel, pixel + 1])]);
 }
 
@@ -52,7 +59,8 @@ async function traceBack(source, place) {
   let [rows, columns, channel] = [[[place.y, place.y + 1]], [[place.x, place.x + 1]], place.channel];
   for (let number = place.number; number > 0 && !source.layers[number].step.prepares; number--) {
     const [step, before] = [source.layers[number].step, source.layers[number - 1]];
-    const unselected = lengthOf(rows) * lengthOf(columns) === 1 && !(await shareAt(source, number, columns[0][0], rows[0][0]));
+    const unselected =
+      lengthOf(rows) * lengthOf(columns) === 1 && !(await shareAt(source, number, columns[0][0], rows[0][0]));
     let cells = null;
     if (!unselected && (channel === null || actsOn(step, before, channel))) {
       cells = { rows: cellsUnder(step.rows, rows), columns: cellsUnder(step.columns, columns) };
@@ -71,5 +79,7 @@ function originOf(use) {
   const pixels = use.number ? `pixels of step ${use.number}` : "input pixels";
   if (use.rows.length > 1 || use.columns.length > 1) return `from ${(width * height).toLocaleString("en")} ${pixels}`;
   const corner = `${use.columns[0][0]},${use.rows[0][0]}`;
-  return width * height === 1 ? `from the ${pixels.replace("pixels", "pixel")} at ${corner}` : `from the ${width}x${height} ${pixels} at ${corner}`;
+  return width * height === 1
+    ? `from the ${pixels.replace("pixels", "pixel")} at ${corner}`
+    : `from the ${width}x${height} ${pixels} at ${corner}`;
 }

@@ -19,8 +19,14 @@ async function termsOf(source, { number, x, y, channel }) {
   const { sums } = step;
   const [rows, columns] = [windowOf(step.rows, y, sums), windowOf(step.columns, x, sums)];
   if (Math.max(rows.length, columns.length) > MOST_DRAWN) return { rows, columns, terms: [] };
-  const values = await source.cells(`values-${number - 1}`, rows.map((cell) => pixelOf(step.rows, cell)), columns.map((cell) => pixelOf(step.columns, cell)));
-  const real = rows.flatMap((row) => columns.map((column) => row >= 0 && row < before.height && column >= 0 && column < before.width));
+  const values = await source.cells(
+    `values-${number - 1}`,
+    rows.map((cell) => pixelOf(step.rows, cell)),
+    columns.map((cell) => pixelOf(step.columns, cell)),
+  );
+  const real = rows.flatMap((row) =>
+    columns.map((column) => row >= 0 && row < before.height && column >= 0 && column < before.width),
+  );
   const count = before.names.length;
   const inputsOf = (input) => real.map((_, cell) => values[cell * count + input]);
   if (!sums) {
@@ -30,13 +36,15 @@ async function termsOf(source, { number, x, y, channel }) {
   const [kernelCount, planes] = sums.shape;
   const kernels = sums.combine ? range(0, kernelCount) : [sums.summed ? channel : Math.floor(channel / count)];
   const all = await source.cells(`weights-${number}`, kernels, range(0, planes * real.length));
-  const terms = kernels.flatMap((kernel, row) => range(0, planes).map((plane) => {
-    const input = sums.summed ? plane : channel % count;
-    const start = (row * planes + plane) * real.length;
-    const [inputs, weights] = [inputsOf(input), Array.from(all.subarray(start, start + real.length))];
-    const products = weights.map((weight, cell) => (weight ? weight * inputs[cell] + 0 : 0));
-    return { input, kernel, inputs, weights, products, sum: added(products) };
-  }));
+  const terms = kernels.flatMap((kernel, row) =>
+    range(0, planes).map((plane) => {
+      const input = sums.summed ? plane : channel % count;
+      const start = (row * planes + plane) * real.length;
+      const [inputs, weights] = [inputsOf(input), Array.from(all.subarray(start, start + real.length))];
+      const products = weights.map((weight, cell) => (weight ? weight * inputs[cell] + 0 : 0));
+      return { input, kernel, inputs, weights, products, sum: added(products) };
+    }),
+  );
   return { rows, columns, real, terms };
 }
 
@@ -51,7 +59,11 @@ function weightedSum(terms, sums) {
   const weighted = products.filter((_, cell) => weights[cell]);
   const shown = weighted.length <= MOST_LISTED ? weighted : weighted.filter(Boolean);
   const divisor = sums.divisors[kernel];
-  let words = shown.map((product) => brief(product, 4)).join(" + ").replaceAll("+ -", "- ") || "0";
+  let words =
+    shown
+      .map((product) => brief(product, 4))
+      .join(" + ")
+      .replaceAll("+ -", "- ") || "0";
   if (terms.length > 1 || shown.length > MOST_LISTED) {
     const channels = terms.length > 1 ? ` over ${terms.length} channels` : "";
     words = `${brief(added(terms.map((term) => term.sum)))} (the sum of ${counted(terms.length * products.length, "product")}${channels})`;
@@ -65,7 +77,8 @@ function arithmeticOf(step, place, { rows, columns, real, terms }) {
   if (!step.sums) {
     const own = terms[0].inputs[rows.indexOf(place.y) * columns.length + columns.indexOf(place.x)];
     const all = terms.flatMap((term) => term.inputs.filter((_, cell) => real[cell]));
-    const listed = all.length > MOST_LISTED ? counted(all.length, "value") : all.map((value) => brief(value, 4)).join(", ");
+    const listed =
+      all.length > MOST_LISTED ? counted(all.length, "value") : all.map((value) => brief(value, 4)).join(", ");
     return step.wording.replace("{own}", brief(own)).replace("{all}", listed);
   }
   const each = [...Map.groupBy(terms, (term) => term.kernel).values()].map((own) => weightedSum(own, step.sums));
@@ -91,14 +104,20 @@ class Working {
     if (step.prepares) return void (sentence.textContent = `${result}, ${step.wording}`);
     const share = await shareAt(source, place.number, place.x, place.y);
     if (!share) return void (sentence.textContent = `Outside the selection, so it stays ${result}`);
-    if (!actsOn(step, before, place.channel)) return void (sentence.textContent = `This channel passes through: ${result}`);
+    if (!actsOn(step, before, place.channel))
+      return void (sentence.textContent = `This channel passes through: ${result}`);
 
     const window = await termsOf(source, place);
-    const remarks = [...step.remarks, ...(share < 1 ? [`of which the mask lets ${brief(100 * share, 3)}% through`] : [])];
+    const remarks = [
+      ...step.remarks,
+      ...(share < 1 ? [`of which the mask lets ${brief(100 * share, 3)}% through`] : []),
+    ];
     sentence.textContent = `${[arithmeticOf(step, place, window), ...remarks].join(", ")}${remarks.length ? ", gives" : " ="} `;
     add(sentence, "b", "", result);
     if (!window.terms.length || !(step.slides || step.sums)) return;
-    const order = range(0, window.terms.length).sort((a, b) => Math.abs(window.terms[b].sum) - Math.abs(window.terms[a].sum));
+    const order = range(0, window.terms.length).sort(
+      (a, b) => Math.abs(window.terms[b].sum) - Math.abs(window.terms[a].sum),
+    );
     const shown = place.term ?? order[0];
     const winner = step.hasWinner ? winnerOf(window, values[place.channel]) : -1;
     if (winner >= 0) {
@@ -112,11 +131,15 @@ class Working {
   }
 
   addChannelChips(parent, layer, place, values) {
-    const { first, channels } = layer.tiles.find((tile) => tile.first + tile.channels > place.channel) ?? { channels: 1 };
+    const { first, channels } = layer.tiles.find((tile) => tile.first + tile.channels > place.channel) ?? {
+      channels: 1,
+    };
     if (channels === 1) return;
     const chips = add(parent, "p", "chips");
     for (const channel of range(first, first + channels)) {
-      const chip = addButton(chips, `${channelName(layer, channel)} ${brief(values[channel], 4)}`, () => this.choose({ channel }));
+      const chip = addButton(chips, `${channelName(layer, channel)} ${brief(values[channel], 4)}`, () =>
+        this.choose({ channel }),
+      );
       chip.ariaPressed = channel === place.channel;
     }
   }
@@ -153,8 +176,10 @@ class Working {
     add(figure, "figcaption", "", title);
     const height = values.length / width;
     if (Math.max(width, height) > MOST_NUMBERED) {
-      const src = pictureOf(width, height, (cell) => colours.of(blank && padding[cell] ? NaN : values[cell], scale));
-      return void Object.assign(add(figure, "img", "cells"), { src, alt: `${width}x${height} cells` });
+      const canvas = drawable(
+        pixelsFrom(width, height, (cell) => colours.of(blank && padding[cell] ? NaN : values[cell], scale)),
+      );
+      return void figure.append(Object.assign(canvas, { className: "cells" }));
     }
     const table = add(figure, "table", "cells");
     const texts = values.map((value, cell) => (padding[cell] && blank ? "" : brief(value, width > 3 ? 2 : 3)));
@@ -172,6 +197,8 @@ class Working {
 
 /** Return the first real cell that is nearest to the pooled value. Large layers are kept to seven digits. */
 function winnerOf({ real, terms: [{ inputs }] }, value) {
-  const distances = inputs.map((input, cell) => (!real[cell] ? Infinity : Object.is(input, value) ? 0 : Math.abs(input - value)));
+  const distances = inputs.map((input, cell) =>
+    !real[cell] ? Infinity : Object.is(input, value) ? 0 : Math.abs(input - value),
+  );
   return distances.reduce((best, distance, cell) => (distance < (distances[best] ?? Infinity) ? cell : best), -1);
 }
