@@ -2,43 +2,32 @@
 
 import os
 from collections.abc import Sequence
-from typing import IO, TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import IO, Any, Literal, TypeAlias
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from imgconv.adapters.arrays import ArrayInput, number_type
+from imgconv.adapters import arguments
+from imgconv.adapters.arguments import ImageLike, Path
+from imgconv.adapters.arrays import ArrayInput
 from imgconv.adapters.display import Explanation, teach_display
-from imgconv.adapters.inputs import Input, OwnInput, adapted
+from imgconv.adapters.inputs import adapted
 from imgconv.analysis import recovery, search
 from imgconv.core import choices, foreign
-from imgconv.core.errors import ImgconvError, as_flags
 from imgconv.core.kernel import Kernel
 from imgconv.core.limits import MAX_PIXELS
-from imgconv.core.parsers import Region
 from imgconv.core.promise import public
 from imgconv.export import atomic, choice
 from imgconv.export.fitting import Export, number_notes
 from imgconv.formats import registry
-from imgconv.formats.reading import Reading
-from imgconv.formats.source import Source, image_and_part
-from imgconv.image import Frame, Image
-from imgconv.language import grammar, options
+from imgconv.image import Image
+from imgconv.language import options
 from imgconv.language.chain import convolution, pooling
 from imgconv.language.options import validate
 from imgconv.steps.convolve import ApplySettings
 from imgconv.steps.pool import Pool
-from imgconv.steps.step import Step
 from imgconv.steps.store import Store
 from imgconv.views.exhibit import Exhibit
 
-if TYPE_CHECKING:
-    from PIL.Image import Image as PillowImage
-
 __all__ = ["Image", "Kernel", "apply", "explain", "learn", "load", "match", "pool", "run", "save"]
 
-Path: TypeAlias = str | os.PathLike[str]
-ImageLike: TypeAlias = "Image | Path | PillowImage | ArrayLike"
 KernelLike: TypeAlias = "Kernel | ImageLike | Sequence[Kernel | str]"
 Size: TypeAlias = int | tuple[int, int] | str  # a side, (width, height), or text such as "3x2"
 
@@ -68,8 +57,8 @@ def load(
     array([[1., 2.],
            [3., 4.]])
     """
-    reading = _reading(gray, frames, max_pixels, nodata)
-    return reading.planned(_loaded(source, reading))
+    reading = arguments.reading_of(gray, frames, max_pixels, nodata)
+    return reading.planned(arguments.loaded(source, reading))
 
 
 @public
@@ -115,15 +104,17 @@ def save(
             detail=detail,
         )
     )
-    reading = _reading(frames=frames)
-    given = _taken(image, reading)
+    reading = arguments.reading_of(frames=frames)
+    given = arguments.taken(image, reading)
     if isinstance(target, str | os.PathLike):
         chosen = choice.file_format(registry.suffix_of(os.fsdecode(target)), given.image, saving)
         writing = atomic.replacing(atomic.Destination.of(os.fsdecode(target)))
     else:
         chosen, writing = choice.stream_format(given.image, saving), atomic.into_file(target)
     if isinstance(given, ArrayInput) and not (chosen.has("extras") or chosen.has("numbers")):
-        given = _taken(image, reading, alpha=True)  # the only way in which this format can hold two or four channels
+        given = arguments.taken(
+            image, reading, alpha=True
+        )  # the only way in which this format can hold two or four channels
     result = given.image
     if foreign.is_masked(image):  # only floats can hold the gaps
         result = result.then(Store(result.frames[0].source_bounds.dtype, as_is=True))
@@ -225,10 +216,10 @@ def apply(
     )
     if foreign.is_pillow(kernel):
         kernel = adapted(kernel, False, False, MAX_PIXELS).image
-    reading = _reading(gray, frames, max_pixels, nodata)
-    steps = convolution(kernel, settings, *_selection(region, mask)).steps
-    given = _taken(image, reading, alpha=settings.alpha in ("weight", "keep"))
-    return _result(given, reading, steps, dtype)
+    reading = arguments.reading_of(gray, frames, max_pixels, nodata)
+    steps = convolution(kernel, settings, *arguments.selection(region, mask)).steps
+    given = arguments.taken(image, reading, alpha=settings.alpha in ("weight", "keep"))
+    return arguments.result_of(given, reading, steps, dtype)
 
 
 @public
@@ -278,9 +269,9 @@ def pool(
     settings = validate(
         options.POOL, size=size, stride=stride, mode=mode, padding=padding, partial=partial, nan=nan, linear=linear
     )
-    steps = pooling(Pool(**settings), *_selection(region, mask)).steps
-    reading = _reading(gray, frames, max_pixels, nodata)
-    return _result(_taken(image, reading), reading, steps, dtype)
+    steps = pooling(Pool(**settings), *arguments.selection(region, mask)).steps
+    reading = arguments.reading_of(gray, frames, max_pixels, nodata)
+    return arguments.result_of(arguments.taken(image, reading), reading, steps, dtype)
 
 
 @public
@@ -311,9 +302,9 @@ def run(
     >>> run([[3, 1, 2, 9]], "apply '1 -1' --padding valid | relu")
     array([[2., 0., 0.]])
     """
-    reading = _reading(gray, frames, max_pixels, nodata)
-    given = _taken(image, reading)
-    return _result(given, reading, _fitting_steps(steps, given, reading), dtype)
+    reading = arguments.reading_of(gray, frames, max_pixels, nodata)
+    given = arguments.taken(image, reading)
+    return arguments.result_of(given, reading, arguments.fitting_steps(steps, given, reading), dtype)
 
 
 @public
@@ -346,14 +337,12 @@ def explain(
     >>> explain([[1, 2, 3, 4]], "apply '1 1' --padding valid | pool").sizes
     [(3, 1, 1), (2, 1, 1)]
     """
-    reading = _reading(gray, frames, max_pixels, nodata)
-    given = _taken(image, reading)
-    chain = _fitting_steps(steps, given, reading)
+    reading = arguments.reading_of(gray, frames, max_pixels, nodata)
+    given = arguments.taken(image, reading)
+    chain = arguments.fitting_steps(steps, given, reading)
     reading.planned(given.image, chain)  # only to refuse what is past the limit
     name = os.path.basename(image) if isinstance(image, str | os.PathLike) else "image"
-    frame = given.image.frames[0]
-    pixels = np.array(frame.read())  # it is drawn later, when the caller's array may have changed
-    first = Image([frame._replace(read=lambda: pixels)], given.image.metadata)
+    first = arguments.snapshot(given.image)
     return Explanation(
         Exhibit(name, first, reading.first_steps + chain, **validate(options.EXPLAIN, at=at, channel=channel))
     )
@@ -385,7 +374,7 @@ def match(
     >>> match([[1, 1, 5, 2, 1]], [[5, 2, 1]])
     [Hit(x=2, y=0, score=1.0)]
     """
-    scene, pattern = _pair(image, template, gray)
+    scene, pattern = arguments.pair(image, template, gray)
     limits = validate(options.MATCH, top=top, threshold=threshold)
     return search.best(search.score_map(scene, pattern, **validate(options.MATCH, method=method)), pattern, **limits)
 
@@ -403,68 +392,4 @@ def learn(before: ImageLike, after: ImageLike, *, size: Size = 3, gray: bool = F
     Returns:
         A `Kernel` that also has the remaining `error`, and whether it `explains` the pair.
     """
-    return recovery.recover(*_pair(before, after, gray), **validate(options.LEARN, size=size))
-
-
-def _reading(
-    gray: bool = False, frames: bool = False, max_pixels: int = MAX_PIXELS, nodata: float | None = None
-) -> Reading:
-    return Reading(**validate(options.READING, gray=gray, frames=frames, max_pixels=max_pixels, nodata=nodata))
-
-
-def _loaded(source: Any, reading: Reading) -> Image:
-    part = None
-    if isinstance(source, bytes | bytearray | memoryview):
-        opened = Source("image", bytes(source))
-    elif isinstance(source, str | os.PathLike):
-        path, part = image_and_part(os.fsdecode(source))
-        opened = Source.from_path(path)
-    elif hasattr(source, "read"):
-        opened = Source.from_file(str(getattr(source, "name", "image")), source)
-    else:
-        raise ImgconvError(f"load takes a path, bytes or a binary file, not {type(source).__name__}.")
-    return reading.header(opened, part).each(Frame.decoded)
-
-
-def _taken(image: ImageLike, reading: Reading, alpha: bool = False) -> Input:
-    if isinstance(image, str | os.PathLike):
-        return OwnInput(_loaded(image, reading))
-    return adapted(image, reading.frames, alpha, reading.max_pixels)
-
-
-def _selection(region: object, mask: "ImageLike | None") -> tuple[tuple[Region, ...], Image | None]:
-    regions = () if region is None else options.REGION.parse(region)
-    if region is not None and not regions:  # else a search that found no face would blur the whole photo
-        raise ImgconvError("<--region>: the list is empty. To filter everywhere, pass None.")
-    return regions, None if mask is None else _taken(mask, Reading()).image
-
-
-def _pair(first: ImageLike, second: ImageLike, gray: bool) -> tuple[Image, Image]:
-    reading = _reading(gray)
-    return reading.planned(_taken(first, reading).image), reading.planned(_taken(second, reading).image)
-
-
-def _result(given: Input, reading: Reading, steps: tuple[Step, ...], dtype: Any) -> Any:
-    result = reading.planned(given.image, steps)
-    if dtype is not None:
-        result = result.then(Store(number_type(dtype), as_is=True))
-    return given.restore(result)
-
-
-def _fitting_steps(steps: Path | Sequence[str], given: Input, reading: Reading) -> tuple[Step, ...]:
-    try:
-        chain = grammar.parse(_steps_text(steps))
-        given.image.frames[0].then(*reading.first_steps).then(*chain.steps)  # only to see that the steps fit
-    except ImgconvError as error:  # inside steps, options are spelled as on the command line
-        raise type(error)(as_flags(error.problem), *error.places) from error.__cause__
-    return chain.steps
-
-
-def _steps_text(steps: Path | Sequence[str]) -> str:
-    if isinstance(steps, os.PathLike):
-        return f"@{os.fsdecode(steps)}"
-    if isinstance(steps, str):
-        return steps
-    if not isinstance(steps, Sequence) or not all(isinstance(step, str) for step in steps):
-        raise ImgconvError("steps must be text, a list of texts, or the Path of a steps file.")
-    return " | ".join(steps)
+    return recovery.recover(*arguments.pair(before, after, gray), **validate(options.LEARN, size=size))

@@ -7,7 +7,6 @@ from typing import Any
 from imgconv.core.errors import ImgconvError, suggest
 from imgconv.core.parsers import NEGATIVE
 from imgconv.core.words import TYPOGRAPHY, canonical
-from imgconv.language.options import ELSEWHERE
 
 # Each of these would be read as a short option with the rest as its value: -density as a folder called "ensity".
 _IMAGEMAGICK = {
@@ -45,8 +44,11 @@ def options_first(words: list[str], parameters: Iterable[Any]) -> list[str]:
 
 def _needs_next_word(word: str, takes_value: dict[str, bool]) -> bool:
     name = canonical(word.partition("=")[0])
-    if name not in takes_value and (hint := ELSEWHERE.get(f"--{name.lstrip('-')}")):
-        raise ImgconvError(f"there is no option {name}. {hint}")
+    if name not in takes_value:
+        from imgconv.language.options import ELSEWHERE
+
+        if hint := ELSEWHERE.get(f"--{name.lstrip('-')}"):
+            raise ImgconvError(f"there is no option {name}. {hint}")
     if word.startswith("--"):
         return takes_value.get(canonical(word), False)
     if len(name) > 2 and f"-{name}" in takes_value:

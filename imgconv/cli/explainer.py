@@ -64,7 +64,7 @@ class Explainer:
                 self._play(self.exhibit)
         if json:
             print(json_module.dumps(self._record()))
-        elif not (play or output):
+        elif not (play or output) or (self.at and output != STANDARD):
             self._print()
 
     def _record(self) -> dict[str, Any]:

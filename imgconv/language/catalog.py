@@ -8,7 +8,6 @@ from imgconv.core.errors import ImgconvError, located, quoted, suggest
 from imgconv.core.kernel import Bank
 from imgconv.core.words import TYPOGRAPHY, canonical
 from imgconv.formats import kernel_files
-from imgconv.language import ranks
 from imgconv.language.folder import HERE, Folder
 
 _SUFFIXES = {
@@ -91,7 +90,7 @@ def find(spec: str, layout: str = "oihw", folder: Folder = HERE) -> Bank:
     name = canonical(spec)
     if name in built_in():
         return _named(name)
-    from imgconv.language import families
+    from imgconv.language import families, ranks
 
     path, part = folder.split(spec)
     if spec and folder.holds(path):
@@ -116,7 +115,7 @@ def find(spec: str, layout: str = "oihw", folder: Folder = HERE) -> Bank:
 
 
 def _guesses(name: str, folder: Folder) -> str:
-    from imgconv.language import families
+    from imgconv.language import families, ranks
 
     stem, _, number = name.partition(":")
     if stem in _WITH_A_SIZE and number:

@@ -8,7 +8,7 @@ from imgconv.core.kernel import Bank, Kernel
 from imgconv.core.parsers import Region
 from imgconv.formats import kernel_files
 from imgconv.image import Image
-from imgconv.language import catalog, ranks
+from imgconv.language import catalog
 from imgconv.language.folder import HERE, Folder
 from imgconv.steps.convolve import ApplySettings, Convolve
 from imgconv.steps.pointwise import Relu
@@ -50,8 +50,8 @@ def convolution(
 ) -> Chain:
     """Build `apply`, with the steps that its `relu` and `pool` options stand for."""
     channels = None
-    if isinstance(kernel, str) and ranks.is_rank(kernel):
-        chain, channels = Chain(_followed(ranks.step(kernel, settings), settings), kernel.lower()), settings.channels
+    if isinstance(kernel, str) and ":" in kernel and (rank := _rank(kernel, settings)):
+        chain, channels = Chain(_followed(rank, settings), kernel.lower()), settings.channels
     else:
         chain = _convolution(to_bank(kernel, settings.layout, folder), settings)
     if not regions and mask is None and not channels:
@@ -59,6 +59,12 @@ def convolution(
     from imgconv.language.selecting import selected
 
     return chain._replace(steps=(selected(chain.steps, regions, mask, folder, channels, settings.alpha == "plain"),))
+
+
+def _rank(spec: str, settings: ApplySettings) -> Step | None:
+    from imgconv.language import ranks
+
+    return ranks.step(spec, settings) if ranks.is_rank(spec) else None
 
 
 def pooling(step: Pool, regions: tuple[Region, ...] = (), mask: MaskSource = None, folder: Folder = HERE) -> Chain:

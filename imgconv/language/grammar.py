@@ -8,15 +8,13 @@ from imgconv.core import parsers
 from imgconv.core.errors import ImgconvError, located, quoted, suggest
 from imgconv.core.words import canonical
 from imgconv.formats.source import Source
-from imgconv.language import catalog, families, options, ranks, script
+from imgconv.language import catalog, options, script
 from imgconv.language.chain import Chain, convolution, pooling
 from imgconv.language.folder import Folder
 from imgconv.language.options import Option
 from imgconv.language.script import Written
 from imgconv.steps.channels import Gray
 from imgconv.steps.convolve import ApplySettings
-from imgconv.steps.fit import Fit
-from imgconv.steps.ink import Ink
 from imgconv.steps.network import Dense, Softmax
 from imgconv.steps.pointwise import Abs, Relu, Scale, Squash
 from imgconv.steps.pool import Pool
@@ -59,11 +57,23 @@ def _pool(call: _Call) -> Sequence[Step]:
     return pooling(Pool(**call.settings), regions, mask, call.folder).steps
 
 
+def _fit(call: _Call) -> Sequence[Step]:
+    from imgconv.steps.fit import Fit
+
+    return [Fit(parsers.size(1)(call.words[0]), **call.settings)]
+
+
+def _ink(call: _Call) -> Sequence[Step]:
+    from imgconv.steps.ink import Ink
+
+    return [Ink(parsers.size(1)(call.words[0]))]
+
+
 VERBS = {
     "apply": _Verb(_apply, "KERNEL", (*options.APPLY.values(), *options.SELECT.values(), options.GRAY)),
     "pool": _Verb(_pool, "", (*options.POOL.values(), *options.SELECT.values(), options.GRAY)),
-    "fit": _Verb(lambda call: [Fit(parsers.size(1)(call.words[0]), **call.settings)], "SIZE", (*options.FIT.values(),)),
-    "ink": _Verb(lambda call: [Ink(parsers.size(1)(call.words[0]))], "SIZE"),
+    "fit": _Verb(_fit, "SIZE", (*options.FIT.values(),)),
+    "ink": _Verb(_ink, "SIZE"),
     "relu": _Verb(lambda call: [Relu()]),
     "abs": _Verb(lambda call: [Abs()]),
     "tanh": _Verb(lambda call: [Squash("tanh")]),
@@ -79,6 +89,8 @@ def _verb(word: str) -> _Verb:
     name = canonical(word)
     if name in VERBS:
         return VERBS[name]
+    from imgconv.language import families, ranks
+
     if name.partition(":")[0] in (*catalog.built_in(), *families.FAMILIES, *ranks.RANKS):
         raise ImgconvError(f"{quoted(word)} is a kernel, not a step. Write: apply {word}")
     if name in ("resize", "shrink", "thumbnail", "crop"):

@@ -5,6 +5,7 @@ from functools import lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+from imgconv.core.limits import MAX_PIXELS
 from imgconv.core.words import exact
 from imgconv.formats.reading import Reading
 from imgconv.formats.source import Source
@@ -69,7 +70,12 @@ class Studio:
             )  # an error belongs on the terminal
 
     def _sample(self, path: str) -> Picture:
-        return Picture(os.path.basename(path), path, Reading().header(Source.from_path(path)), self.reading)
+        return Picture(
+            os.path.basename(path),
+            path,
+            Reading().header(Source.from_path(path)),
+            self.reading._replace(max_pixels=MAX_PIXELS),
+        )
 
     def _session(self, picture: int, text: str) -> Session:
         return Session(self.shelf[picture], self.reader.read(text), self.reader.kernel_side)

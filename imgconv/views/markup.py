@@ -6,7 +6,10 @@ import re
 from collections.abc import Sequence
 
 from imgconv.core.errors import ImgconvError
+from imgconv.core.kernel import Bank
 from imgconv.core.words import brief, printable
+from imgconv.image import Image
+from imgconv.views import grid as grids
 from imgconv.views.colour import as_hex
 from imgconv.views.grid import Grid
 
@@ -54,12 +57,23 @@ def _markdown(grid: Grid, titled: bool) -> str:
 FORMATS = {"latex": _latex, "markdown": _markdown}
 
 
-def written(tables: Sequence[Grid], format: str) -> str:
+def _check_count(count: int) -> None:
+    if count > MAX_VALUES:
+        raise ImgconvError(f"{count:,} numbers are too many to paste; the limit is {MAX_VALUES:,}. Write txt or csv.")
+
+
+def of_image(image: Image, format: str) -> str:
+    _check_count(sum(math.prod(frame.layout.shape) for frame in image.frames))
+    return _written(grids.of_image(image), format)
+
+
+def of_bank(bank: Bank, format: str) -> str:
+    _check_count(sum(kernel.weights.size for kernel in bank.kernels))
+    return _written([each for one in bank.kernels for each in grids.of_kernel(one, one.name or "kernel")], format)
+
+
+def _written(tables: Sequence[Grid], format: str) -> str:
     """Write grids one under the other. Only several need titles."""
-    if (count := sum(table.values.size for table in tables)) > MAX_VALUES:
-        raise ImgconvError(
-            f"{count:,} numbers are too many for {format}, which takes {MAX_VALUES:,}. Write txt or csv."
-        )
     return "\n\n".join(FORMATS[format](table, len(tables) > 1) for table in tables) + "\n"
 
 

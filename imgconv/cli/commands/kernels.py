@@ -57,11 +57,10 @@ def kernels(
     target, guard = output or STANDARD, Guard(bank.files)
     suffix = planner.suffix_of(target)
     is_picture = suffix in registry.BY_SUFFIX and not registry.BY_SUFFIX[suffix].has("numbers")
-    if (markup := planner.printed_as(format, output)) in ("latex", "markdown"):
-        from imgconv.views import grid
+    if (kind := planner.printed_as(format, output)) in ("latex", "markdown"):
+        from imgconv.views import markup
 
-        grids = [each for one in bank.kernels for each in grid.of_kernel(one, one.name or "kernel")]
-        writing.write_markup(grids, markup, guard.named(target))
+        writing.write_text(markup.of_bank(bank, kind), guard.named(target))
     elif is_picture or suffix == "svg":
         from imgconv.views.figures import raster, sheet, svg
 

@@ -73,9 +73,9 @@ def _show(item: "Input", format: str | None, range: str | None, reporter: Report
         print(json.dumps(Description.of(item.name, item.result).record()), flush=True)
         return
     if format:
-        from imgconv.views import grid, markup
+        from imgconv.views import markup
 
-        print(markup.written(grid.of_image(item.result), format), end="")
+        print(markup.of_image(item.result, format), end="")
         return
     from imgconv.views.terminal import result, styled
 

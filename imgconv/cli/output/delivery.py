@@ -87,13 +87,13 @@ class Delivery:
         return bool(block)
 
     def _print_table(self, plan: Plan) -> None:
-        from imgconv.views import grid
+        from imgconv.views import grid, markup
         from imgconv.views.terminal import styled
 
         (target,), kind = plan.targets, printed_as(self.planner.saving.format, self.planner.placing.output)
         assert target and kind
         if kind != TABLE:
-            writing.write_markup(grid.of_image(self.result), kind, target)
+            writing.write_text(markup.of_image(self.result, kind), target)
             return
         if target.path == STANDARD and is_terminal(sys.stdout) and self._show_working():
             return
@@ -102,5 +102,4 @@ class Delivery:
             self.reporter.show(block)
         else:
             self.reporter.show(block, words := io.StringIO())
-            with writing.opened(target, text=True) as out:
-                out.write(words.getvalue().encode())
+            writing.write_text(words.getvalue(), target)

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import IO, TYPE_CHECKING, NamedTuple
+from typing import IO, NamedTuple
 
 from imgconv.cli.output import planner
 from imgconv.cli.output.guard import Guard
@@ -22,9 +22,6 @@ from imgconv.formats import kernel_files, registry, tone
 from imgconv.formats.registry import Format
 from imgconv.image import Image
 from imgconv.steps.tally import Tally
-
-if TYPE_CHECKING:
-    from imgconv.views.grid import Grid
 
 _HEAVY_CLIPPING = 0.25
 
@@ -121,10 +118,6 @@ def write_kernels(bank: Bank, target: str, guard: Guard, remark: str = "") -> No
         out.write(content)
 
 
-def write_markup(grids: Sequence["Grid"], kind: str, target: Destination) -> None:
-    """Write tables as LaTeX or Markdown."""
-    from imgconv.views import markup
-
-    text = markup.written(grids, kind)
+def write_text(text: str, target: Destination) -> None:
     with opened(target, text=True) as out:
         out.write(text.encode())

@@ -28,11 +28,17 @@ class Live {
     this.takeFiles();
 
     // Answers come in the order of their questions, so a slow one never replaces a newer one.
-    this.update = oneAtATime(() => this.refresh().catch((error) => this.failed(error)));
-    addEventListener(
-      "unhandledrejection",
-      (event) => event.reason instanceof ServerGone && (event.preventDefault(), this.failed(event.reason)),
-    );
+    this.update = oneAtATime(async () => {
+      this.element.ariaBusy = true;
+      await this.refresh().catch((error) => this.failed(error));
+      this.element.ariaBusy = false;
+    });
+    // Pointing and panning ask the server too, and nothing waits for their answers.
+    addEventListener("unhandledrejection", (event) => {
+      if (!(event.reason instanceof ServerGone || event.reason instanceof Refusal)) return;
+      event.preventDefault();
+      this.failed(event.reason);
+    });
     setInterval(() => ask("alive", {}).then(() => (this.gone.hidden = true)), HEARTBEAT);
     if (catalogue.first) this.start(catalogue.first);
   }

@@ -83,3 +83,13 @@ def test_a_tap_on_a_phone(explore):
     pointer(page, "touch", 7, 13, 1, 6).pointer_down().pointer_up().perform()
     reads(page, "relu [13] at 1,6")
     wait(page, "return document.querySelector('.traced').getBoundingClientRect().bottom <= 720")
+
+
+def test_the_live_page(firefox, serve):
+    firefox.navigate(serve(NETWORK).address)
+    wait(firefox, "return document.querySelector('.guesses').textContent === 'Draw a digit.'")
+    pad = firefox.find_element("css selector", ".pad canvas")
+    mouse = firefox.actions.sequence("pointer", "mouse", {"pointerType": "mouse"})
+    mouse.pointer_move(-50, -60, origin=pad).pointer_down().pointer_move(50, -60, origin=pad)
+    mouse.pointer_move(-10, 70, origin=pad).pointer_up().perform()
+    wait(firefox, "return document.querySelector('.guesses .first b')?.textContent === '7'")

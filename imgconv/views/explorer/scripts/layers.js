@@ -201,8 +201,9 @@ class BarsSection {
         width: percent(Math.abs(value)),
       });
       add(element, "span", "", chances ? `${(100 * value).toFixed(1)}%` : brief(value, 3));
-      const guess = chances && ["first guess", "second guess"][ranked.slice(0, 2).indexOf(index)];
-      if (guess) add(element, "span", "guess", guess);
+      const rank = chances ? ranked.slice(0, 2).indexOf(index) : -1;
+      if (rank >= 0)
+        add(element, "span", "guess", ["first guess", "second guess"][rank]).dataset.short = ["1st", "2nd"][rank];
       const place = { number: this.number, x: Math.floor(index / channels), y: 0, channel: index % channels };
       this.listen(element, () => place);
       return { element, place };
