@@ -83,6 +83,7 @@ class Probe:
         lead = self._lead(terms, rows, columns, cell.values[cell.channel])
         return cell._replace(terms=terms, rows=rows, columns=columns, real=self.real(rows, columns), lead=lead)
 
+    @np.errstate(all="ignore")
     def _lead(self, terms: list[Term], rows: Array, columns: Array, value: float) -> tuple[int, int, int] | None:
         """Find the input that had the most influence; None if the window holds only padding."""
         window = self.layer.window

@@ -21,6 +21,7 @@ class Term(NamedTuple):
     kernel: int = 0
 
     @property
+    @np.errstate(all="ignore")
     def products(self) -> Array:
         if self.weights is None:
             return self.inputs
@@ -97,6 +98,7 @@ def _sums(rule: Rule, cell: CellTrace) -> str:
     return f"{rule.sums.combine}({maps}){plus(rule.sums.final_offset)}"
 
 
+@np.errstate(all="ignore")
 def _weighted_sum(terms: list[Term], divisor: float, offset: float) -> str:
     """Spell a sum product by product if those are few, and else by its total."""
     products = np.concatenate([term.products.ravel() for term in terms])

@@ -210,6 +210,8 @@ class Convolve(Step):
 
     @property
     def saved_bank(self) -> Bank:
+        if self.final_offset:
+            raise ImgconvError("a kernel file cannot hold an offset that follows a merge. Save the steps instead.")
         settings = self.settings
         wishes = {"anchor": settings.anchor, "border": settings.border, "channels": settings.channels}
         held = [

@@ -86,7 +86,8 @@ def _at_once(board: Blackboard, heading: str) -> Iterator[Scene]:
         result = grids["result"].values
         same_size = "input" in grids and grids["input"].values.shape == result.shape
         is_list = probe.layer.after.kind != "picture"
-        merit = np.abs(result.astype(float) - grids["input"].values) if same_size and not is_list else result
+        with np.errstate(all="ignore"):
+            merit = np.abs(result.astype(float) - grids["input"].values) if same_size and not is_list else result
         best = int(np.nan_to_num(merit, nan=-np.inf).argmax())
         cell = probe.trace_cell(*_place(probe, best))
         grids["result"] = grids["result"]._replace(lit=np.arange(result.size).reshape(result.shape) == best)

@@ -269,6 +269,7 @@ def test_uploads_and_requests_past_a_limit_are_refused(shared):
         ("part", {"picture": 0, "text": "relu", "number": 1, "index": 0, "zoom": 1, "box": {"left": 0}}),
         ("kernel", {"picture": 0, "text": "relu", "step": 0}),
         ("upload", b"\x89PNG\r\n\x1a\n"),
+        ("kernel", {"picture": 0, "text": "apply sobel --offset 9", "step": 0}),
         ("upload", b""),
     ],
 )

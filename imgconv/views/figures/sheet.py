@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from imgconv.image import Frame, Image
 from imgconv.steps import plan
 from imgconv.steps.fit import Fit
 from imgconv.views import grid, painting
-from imgconv.views.colour import Scale, keyed, scale_of, tiles_of, weights_scale
+from imgconv.views.colour import Scale, Tile, keyed, scale_of, tiles_of, weights_scale
 from imgconv.views.figures import parts, raster
 from imgconv.views.figures.drawing import FAINT, Drawing, Pixels, column, row, table, words
 
@@ -23,12 +24,20 @@ MAX_SIDE = 4000  # that the pictures on a sheet take together, unless they are h
 _LEAST_SIDE, _SHRUNK_SIDE, _NAMED_SIDE = 96, 900, 240
 
 
-def _original(frame: Frame) -> tuple[str, Frame]:
-    """Return the picture that a frame's several kernels were applied to, and its label."""
-    layouts = plan.layouts(frame.source, frame.steps)
-    count = next((index for index, layout in enumerate(layouts[1:]) if layout.maps), 0)
-    label = "input" if any(step.slides for step in frame.steps[:count]) else "original"
-    return label, frame._replace(steps=frame.steps[:count], layout=layouts[count])
+class _Subject(NamedTuple):
+    """Frames whose tiles go on the sheet: the results, or the originals before them."""
+
+    frames: list[Frame]
+    tiles: list[Tile]
+
+
+def _originals(results: Sequence[Frame]) -> _Subject:
+    """Return the pictures that the several kernels were applied to."""
+    layouts = plan.layouts(results[0].source, results[0].steps)
+    count = next(index for index, layout in enumerate(layouts[1:]) if layout.maps)
+    frames = [frame._replace(steps=(), layout=frame.source).then(*frame.steps[:count]) for frame in results]
+    label = "input" if any(step.slides for step in frames[0].steps) else "original"
+    return _Subject(frames, [tiles_of(frames)[0]._replace(label=label)])
 
 
 def _busiest(rgb: Array) -> tuple[float, float]:
@@ -63,23 +72,37 @@ class _Sheet:
         top = min(max(centre[1] - height // 2, 0), self.layout.height - height)
         return Box(top, top + height, left, left + width)
 
+    def _header(self, label: str, kernel: Kernel | None) -> Drawing:
+        """Draw a label, with its kernel's numbers before it."""
+        width = max(self.size[0], _LEAST_SIDE)
+        if kernel is None:
+            return words(label, self.letters, width=width)
+        longest = max(kernel.weights.shape)
+        side = min(max(self.letters * 4, 72), 44 * longest)
+        if longest <= 5:  # room for its numbers
+            side = max(side, 24 * longest)
+        both = [_kernel(kernel, side, self.letters), words(label, self.letters, width=width * 3 // 5)]
+        return row(both, self.letters // 2, centred=True)
+
+    @cached_property
     def _headers(self) -> list[Drawing]:
-        """Each label, with its kernel's numbers beside it."""
-        width, headers = max(self.size[0], _LEAST_SIDE), []
-        for label, kernel in zip(self.labels, self.kernels):
-            parts_of_header = [words(label, self.letters, width=width * 3 // 5 if kernel else width)]
-            if kernel:
-                side = min(max(self.letters * 4, 72), 44 * max(kernel.weights.shape))
-                side = max(side, 24 * max(kernel.weights.shape)) if max(kernel.weights.shape) <= 5 else side
-                parts_of_header.insert(0, _kernel(kernel, side, self.letters))
-            headers.append(row(parts_of_header, self.letters // 2, centred=True))
+        """All of one height, so that the pictures under them are in line."""
+        headers = list(map(self._header, self.labels, self.kernels))
         height = max(each.height for each in headers)
-        return [Drawing(max(each.width, width), height, [(0, (height - each.height) // 2, each)]) for each in headers]
+        return [
+            Drawing(max(each.width, _LEAST_SIDE), height, [(0, (height - each.height) // 2, each)]) for each in headers
+        ]
+
+    def blank(self) -> Drawing:
+        """Draw the sheet without pictures, to learn its size before any is computed."""
+        box = self.detail((self.layout.width, self.layout.height))  # the place with the longest name
+        nothing = [np.broadcast_to(np.uint8(0), (box.height, box.width, 3))] * len(self.labels)
+        return self.drawn(nothing, nothing if self.has_details else [], box)
 
     def drawn(self, pictures: Sequence[Array], details: Sequence[Array], box: Box) -> Drawing:
         (width, height), gap, cards = self.size, self.letters // 2, []
         factor = width / self.layout.width
-        for index, header in enumerate(self._headers()):
+        for index, header in enumerate(self._headers):
             whole: parts.Parts = [(0, 0, Pixels(width, height, pictures[index]))]
             below = []
             if details:
@@ -113,34 +136,30 @@ def of_maps(image: Image, mode: str | None = None, detail: tuple[int, int] | Non
     if detail and (detail[0] >= layout.width or detail[1] >= layout.height):
         raise ImgconvError(f"<--detail> {detail[0]},{detail[1]} is outside the {layout.size} result.")
     frames = [frame.decoded() for frame in image.frames] if len(image.frames) <= 8 else list(image.frames)
-    groups = [tone.toned_maps(frames, mode) if mode else frames]
-    tiles, kernels = [tiles_of(groups[0])], [each.kernel for each in layout.maps]
+    results = tone.toned_maps(frames, mode) if mode else frames
+    subjects, kernels = [_Subject(results, tiles_of(results))], [each.kernel for each in layout.maps]
     if any(kernels) and not frames[0].source.maps:
-        label, groups = _original(frames[0])[0], [[_original(frame)[1] for frame in frames], *groups]
-        tiles, kernels = [[tiles_of(groups[0])[0]._replace(label=label)], *tiles], [None, *kernels]
-    keys = [scale for group, own in zip(groups, tiles) for scale in keyed(own, group[0].layout)]
-    sheet = _Sheet(layout, [tile.label for own in tiles for tile in own], kernels, list(dict.fromkeys(keys)))
+        subjects.insert(0, _originals(frames))
+        kernels.insert(0, None)
+    labels = [tile.label for subject in subjects for tile in subject.tiles]
+    keys = [scale for subject in subjects for scale in keyed(subject.tiles, subject.frames[0].layout)]
+    sheet = _Sheet(layout, labels, kernels, list(dict.fromkeys(keys)))
 
     def draw(index: int) -> Drawing:
-        nonlocal detail
-        painted = [painting.painted(group[index], own, profile, 1) for group, own in zip(groups, tiles)]
+        nonlocal detail  # the first frame chooses the place for all
+        painted = [painting.painted(subject.frames[index], subject.tiles, profile, 1) for subject in subjects]
         size = sheet.size if sheet.shrinks or painted[0].layout.size != layout.size else None
         pictures = [rgb for frame in painted for rgb in painting.pictures(frame, size)]
+        if not sheet.has_details:
+            return sheet.drawn(pictures, [], sheet.detail((0, 0)))
         if detail is None:
             across, down = _busiest(pictures[0])
             detail = (int(across * layout.width), int(down * layout.height))
         box = sheet.detail(detail)
-        details = [rgb for frame in painted for rgb in _cut(frame, box, layout)] if sheet.has_details else []
-        return sheet.drawn(pictures, details, box)
+        return sheet.drawn(pictures, [rgb for frame in painted for rgb in _cut(frame, box, layout)], box)
 
-    blank = [np.zeros((1, 1, 3), np.uint8)] * len(sheet.labels)
-    box = sheet.detail((layout.width, layout.height))  # the place with the longest name
-    empty = sheet.drawn(
-        blank, [np.broadcast_to(blank[0], (box.height, box.width, 3))] * len(blank) * sheet.has_details, box
-    )
-    return [
-        raster.later(empty.width, empty.height, partial(draw, index), frame.delay) for index, frame in enumerate(frames)
-    ]
+    width, height, _ = sheet.blank()
+    return [raster.later(width, height, partial(draw, index), frame.delay) for index, frame in enumerate(frames)]
 
 
 def _cut(painted: Frame, box: Box, result: Layout) -> list[Array]:
