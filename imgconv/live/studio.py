@@ -25,6 +25,8 @@ _SMILEY, _PHOTO, _NETWORK = (
     os.path.join(_SAMPLES, *name.split("/")) for name in ("smiley.txt", "photo.jpg", "digits/network.steps")
 )
 _THUMBNAILS = (_SMILEY, _PHOTO, os.path.join(_SAMPLES, "digits", "7.png"))
+# Not the whole folder: in a checkout, users keep pictures and results of their own there.
+_NAMEABLE = (_SMILEY, _PHOTO, os.path.join(_SAMPLES, "detector.txt"))
 _DETECTOR = "apply '0 0 1; 1 0 0; 0 1 1' --padding valid | pool"
 _SCRIPTS = ("connection", "cells", "steps", "pad", "live")
 
@@ -48,12 +50,11 @@ class Studio:
             Start("The digit network", "Draw a digit, and watch each layer respond", f"@{_NETWORK}", None),
         ]
         chains = [grammar.parse(spec) for spec in (f"@{_NETWORK}", steps or "apply identity")]
-        samples = [os.path.join(folder, name) for folder, _, names in os.walk(_SAMPLES) for name in names]
         given = [path for chain in chains for path in chain.files] + (
             [picture.word] if picture and picture.word else []
         )
         sides = [max(kernel.weights.shape[-2:]) for step in chains[1].steps for kernel in step.kernels]
-        self.reader = ChainReader(Folder.with_only([*samples, *given]), max([limits.KERNEL_SIDE, *sides]))
+        self.reader = ChainReader(Folder.with_only([*_NAMEABLE, *given]), max([limits.KERNEL_SIDE, *sides]))
         self.session = lru_cache(maxsize=4)(self._session)
 
         self.first: Start | None = None

@@ -210,6 +210,7 @@ def test_text_from_the_page_can_name_no_other_file_nor_learn_that_it_exists(shar
 def test_given_and_built_in_files_may_be_named(shared):
     for steps in ("apply given.txt", "apply ./given.txt,sobel-x", f"apply '{SAMPLES}/detector.txt'"):
         assert chain(shared, steps)["description"]["layers"][1]["width"] == 600
+    assert "was not given" in chain(shared, f"apply '{SAMPLES}/digits/train.py'", status=400)["error"]
     assert "no kernel" in chain(shared, "apply hidden", status=400)["error"]
 
 

@@ -175,6 +175,9 @@ def test_of_many_classes_the_best_come_first(explore, rng):
         bars = page.locator("section").nth(layer).locator(".bar")
         assert [int(bars.nth(rank).locator("span").first.inner_text()) for rank in range(5)] == best
         assert in_view(page, bars.first)
+    for _ in range(3):
+        page.keyboard.press("Tab")
+    expect(page.locator("#readout")).to_contain_text(f"softmax [{best[0]}]")
 
 
 def test_tab_moves_by_layer_and_the_arrows_within_it(explore):

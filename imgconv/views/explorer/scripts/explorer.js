@@ -32,7 +32,7 @@ class Explorer {
     const header = add(this.element, "header");
     this.heading = add(header, "h1");
     add(header, "span", "facts keys", KEYS);
-    this.main = add(this.element, "main");
+    this.main = Object.assign(add(this.element, "main"), { tabIndex: -1 }); // else what scrolls is a stop for Tab
     const panel = (this.panel = add(this.element, "aside"));
     this.thumbnail = add(panel, "div", "thumbnail");
     const top = add(panel, "div", "top");

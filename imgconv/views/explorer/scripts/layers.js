@@ -172,6 +172,7 @@ class MapsSection {
 class BarsSection {
   constructor(section, source, number, listen) {
     Object.assign(this, { number, listen, list: add(section, "div", "bars"), bars: [] });
+    this.list.tabIndex = -1; // Tab moves by layer, even where the list scrolls
   }
 
   async refresh(source) {
