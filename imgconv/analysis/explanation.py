@@ -33,15 +33,13 @@ class Layer(NamedTuple):
     @property
     def padded_input(self) -> Box:
         """The whole input, with the padding and overhang that any window reaches."""
-        whole = Box(0, self.before.height, 0, self.before.width)
-        return (
-            whole.hull(self.window.span(Box(0, self.after.height, 0, self.after.width))) if self.step.slides else whole
-        )
+        whole = self.before.box
+        return whole.hull(self.window.span(self.after.box)) if self.step.slides else whole
 
     @property
     def border(self) -> str:
         """What lies past the input's edge, in words; empty if no window reaches there."""
-        if self.padded_input == Box(0, self.before.height, 0, self.before.width):
+        if self.padded_input == self.before.box:
             return ""
         if self.step.pools:
             return "cells past the edge do not count"

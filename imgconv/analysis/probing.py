@@ -104,9 +104,11 @@ class Probe:
 def _shown(before: Frame, step: Step) -> Frame:
     """Take a step for people to look at: what is only the rounding error of its sums, such as 5.55e-17, becomes 0."""
     after = before.then(step)
-    stage = plan.stages_of([before.layout], before.bounds, [step], FLOAT64)[0]
     adds_up = step.slides or step.prepares  # only sums cancel; a sigmoid's 1e-20 is true
-    if not (adds_up and stage.rounds) or (before.steps and not before.bounds.bounded):
+    if not adds_up or (before.steps and not before.bounds.bounded):
+        return after
+    (stage,) = plan.stages_of([before.layout], before.bounds, [step], FLOAT64)
+    if not stage.rounds:
         return after
     low, high = (before.bounds.low, before.bounds.high) if before.bounds.bounded else tone.extremes([before])
     return after.then(Denoise(min(_ROUNDING * max(-low, high) * stage.gain, _MOST_NOISE)))

@@ -26,7 +26,8 @@ class Area(NamedTuple):
         parts = [part for each in self.boxes if not (part := each.overlap(box)).empty]
         if self.mask is None:
             return parts
-        return [part for each in parts if not (part := _around_marks(self.mask[each.slices], each)).empty]
+        marked = (Box.around(self.mask[each.slices][:, :, 0]).moved(each.top, each.left) for each in parts)
+        return [part for part in marked if not part.empty]
 
     def shares(self, box: Box) -> Array:
         """Return how much of each pixel in a box is filtered, from 0 to 1."""
@@ -34,16 +35,6 @@ class Area(NamedTuple):
         for part in self.parts(box):
             shares[part.within(box).slices] = 1 if self.mask is None else self.mask[part.slices] / self.white
         return shares
-
-
-def _around_marks(mask: Array, box: Box) -> Box:
-    """Shrink a box to the part in which its mask is not black."""
-    rows = np.flatnonzero(mask.max(axis=(1, 2)))
-    if not len(rows):
-        return Box(0, 0, 0, 0)
-    columns = np.flatnonzero(mask.max(axis=0))
-    top, bottom, left, right = (int(end) for end in (rows[0], rows[-1] + 1, columns[0], columns[-1] + 1))
-    return Box(box.top + top, box.top + bottom, box.left + left, box.left + right)
 
 
 class Blending(Stage):

@@ -50,6 +50,13 @@ def linear_bounds(bounds: Bounds, white: float, floats: DType) -> Bounds:
     return bounds.including(*_decode(np.array([bounds.low, bounds.high]), white).tolist())
 
 
+def encoded_bounds(light: Bounds, white: float) -> Bounds:
+    """Bound numbers in linear light once the sRGB curve is applied again."""
+    if not light.bounded:
+        return light
+    return light.including(*from_linear(np.array([light.low, light.high]), white).tolist())
+
+
 def luma(rgb: Array, dtype: DType) -> Array:
     """Return `(rows, columns, 1)`."""
 

@@ -52,8 +52,8 @@ class Convolution(Stage):
         bounds = self.sums.bounds
         if self.opaque or self.recipe.chosen or self.recipe.linear:
             bounds = bounds.as_floats(floats)
-        if self.recipe.linear and bounds.bounded:
-            bounds = bounds.including(*colour.from_linear(np.array([bounds.low, bounds.high]), self.white).tolist())
+        if self.recipe.linear:
+            bounds = colour.encoded_bounds(bounds, self.white)
         if self.recipe.chosen:
             bounds = bounds.including(source.low, source.high)
         return bounds.including(0, self.opaque) if self.opaque else bounds

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from imgconv.compute import colour
 from imgconv.compute.bounds import Bounds
 from imgconv.compute.stage import Pull, Stage, mapped
@@ -20,10 +18,7 @@ class InLinearLight(Stage):
         self.inner = inner = make(self.light)
         self.window, self.channels, self.scratch, self.unit = inner.window, inner.channels, inner.scratch, inner.unit
         self.gain = inner.gain * colour.STEEPEST
-        self.bounds = inner.bounds
-        if self.bounds.bounded:
-            ends = colour.from_linear(np.array([self.bounds.low, self.bounds.high]), self.white)
-            self.bounds = self.bounds.including(*ends.tolist())
+        self.bounds = colour.encoded_bounds(inner.bounds, self.white)
 
     @property
     def size(self) -> tuple[int, int] | None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from imgconv.core.window import AxisMapping
+from imgconv.core.window import AxisMapping, Box
 from imgconv.core.words import counted
 
 if TYPE_CHECKING:
@@ -69,6 +69,10 @@ class Layout(NamedTuple):
     @property
     def shape(self) -> tuple[int, int, int]:
         return self.height, self.width, self.channels
+
+    @property
+    def box(self) -> Box:
+        return Box(0, self.height, 0, self.width)
 
     @property
     def bytes(self) -> int:

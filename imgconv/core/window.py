@@ -18,6 +18,15 @@ class Box(NamedTuple):
     def cell(cls, x: int, y: int) -> "Box":
         return cls(y, y + 1, x, x + 1)
 
+    @classmethod
+    def around(cls, marks: np.ndarray[Any, Any]) -> "Box":
+        """Return the smallest box that holds all that is not 0 in a plane. It is empty if there is nothing."""
+        rows = np.flatnonzero(marks.max(axis=1))
+        if not len(rows):
+            return cls(0, 0, 0, 0)
+        columns = np.flatnonzero(marks.max(axis=0))
+        return cls(int(rows[0]), int(rows[-1]) + 1, int(columns[0]), int(columns[-1]) + 1)
+
     @property
     def height(self) -> int:
         return self.bottom - self.top

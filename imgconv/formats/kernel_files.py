@@ -4,6 +4,7 @@ import io
 import math
 import os
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -17,10 +18,12 @@ from imgconv.formats.text import reader
 from imgconv.image import Image
 from imgconv.steps.channels import Flatten
 
+_SQUARES = (9, 25, 49)  # so many numbers in one run could be a row or a square
+
 
 def _refuse_bare_run(block: reader.Block) -> None:
     count = block.values.size
-    if block.bare and count in (9, 25, 49):
+    if block.bare and count in _SQUARES:
         side = math.isqrt(count)
         rows = [" ".join(map(exact, row)) for row in block.values.reshape(side, side).tolist()]
         square, row = "; ".join(rows), " ".join(rows)
@@ -126,6 +129,21 @@ def spelled_setting(value: str | bool | tuple[object, ...]) -> str:
     return value if isinstance(value, str) else ",".join(map(str, value))
 
 
+def own_settings(kernel: Kernel) -> list[tuple[str, Any]]:
+    """List what a kernel says besides its weights: its divisor and offset, and the options that it brings along."""
+    found: list[tuple[str, Any]] = []
+    if kernel.divisor != 1:
+        found.append(("divisor", exact(kernel.divisor)))
+    if kernel.has_offset:
+        found.append(("offset", str(kernel.offset).removesuffix(".0")))
+    return [*found, *kernel.settings]
+
+
+def size_if_needed(height: int, width: int) -> str:
+    """Return what must stand before a kernel's numbers, so that a row is not taken for a square."""
+    return f"{width}x1: " if height == 1 and width in _SQUARES else ""
+
+
 def _as_text(bank: Bank, separator: str) -> Iterator[str]:
     from imgconv.formats.text.matrix import spelled
 
@@ -138,14 +156,8 @@ def _as_text(bank: Bank, separator: str) -> Iterator[str]:
         if weights.ndim == 3:
             yield "[[" + "\n  ".join("[[" + spelled(plane, " ", "]\n   [")[:-5] + "]" for plane in weights) + "]]\n"
         else:
-            rows = spelled(weights, separator)
-            yield f"{kernel.size}: {rows}" if weights.shape in ((1, 9), (1, 25), (1, 49)) else rows
-        if kernel.divisor != 1:
-            yield f"divisor: {exact(kernel.divisor)}\n"
-        if kernel.has_offset:
-            yield f"offset: {str(kernel.offset).removesuffix('.0')}\n"
-        for name, value in kernel.settings:
-            yield f"{name}: {spelled_setting(value)}\n"
+            yield size_if_needed(*weights.shape) + spelled(weights, separator)
+        yield from (f"{name}: {spelled_setting(value)}\n" for name, value in own_settings(kernel))
 
 
 def to_bytes(bank: Bank, suffix: str, remark: str = "") -> bytes:

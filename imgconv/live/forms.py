@@ -10,7 +10,7 @@ from typing import Any
 from imgconv.core.errors import ImgconvError
 from imgconv.core.kernel import Bank, Kernel
 from imgconv.core.parsers import Choice
-from imgconv.core.words import canonical, exact
+from imgconv.core.words import canonical
 from imgconv.formats import kernel_files
 from imgconv.language import catalog, families, grammar, ranks
 from imgconv.language.folder import Folder
@@ -50,8 +50,7 @@ def words_of(form: Form) -> list[str]:
 
 def _typed_kernel(cells: list[list[str]]) -> str:
     rows = numbers_in(cells)
-    text = "; ".join(map(" ".join, rows))
-    return f"{len(rows[0])}x1: {text}" if len(rows) == 1 and len(rows[0]) in (9, 25, 49) else text
+    return kernel_files.size_if_needed(len(rows), len(rows[0])) + "; ".join(map(" ".join, rows))
 
 
 def form_of(words: list[str]) -> Form:
@@ -94,14 +93,8 @@ def _grid(bank: Bank) -> dict[str, Any] | None:
 
 
 def _brought(kernel: Kernel) -> dict[str, Any]:
-    options: dict[str, Any] = {
-        f"--{name}": value is True or [kernel_files.spelled_setting(value)] for name, value in kernel.settings
-    }
-    if kernel.divisor != 1:
-        options["--divisor"] = [exact(kernel.divisor)]
-    if kernel.has_offset:
-        options["--offset"] = [str(kernel.offset).removesuffix(".0")]
-    return options
+    settings = kernel_files.own_settings(kernel)
+    return {f"--{name}": value is True or [kernel_files.spelled_setting(value)] for name, value in settings}
 
 
 def from_here(step: Written) -> list[str]:

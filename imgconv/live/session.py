@@ -68,7 +68,7 @@ class Session:
     def part(self, number: int, index: int, box: Box, zoom: float) -> bytes:
         """Draw a box of a map as a picture's file. Below a `zoom` of 1, that is the true result scaled down."""
         maps = self.maps[number]
-        if box.empty or box.overlap(Box(0, maps.frame.layout.height, 0, maps.frame.layout.width)) != box:
+        if box.empty or box.overlap(maps.frame.layout.box) != box:
             raise IndexError(box)
         zoom = min(zoom, 1, limits.PICTURE_SIDE / max(box.width, box.height))
         size = (math.ceil(box.width * zoom), math.ceil(box.height * zoom))

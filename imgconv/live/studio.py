@@ -66,9 +66,8 @@ class Studio:
         specs = [start.steps for start in (*self.starts, self.first) if start]
         self._short = {self.reader.read(spec).text: spec for spec in specs if script.only_file(spec)}
         if self.first and self.first.picture is not None:
-            self.session(
-                self.first.picture, self.reader.read(self.first.steps).text
-            )  # an error belongs on the terminal
+            # Tried now, so that an error shows on the terminal.
+            self.session(self.first.picture, self.reader.read(self.first.steps).text)
 
     def _sample(self, path: str) -> Picture:
         return Picture(
@@ -113,7 +112,7 @@ class Studio:
         }
         folder = files("imgconv.live") / "page"
         scripts = "\n".join((folder / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
-        style, policy = (folder / "live.css").read_text("utf-8"), "img-src data: blob:; connect-src 'self'"
+        style, policy = (folder / "live.css").read_text("utf-8"), "img-src data:; connect-src 'self'"
         return b"".join(page.shell("imgconv live", record, scripts, style, policy))
 
 

@@ -69,7 +69,7 @@ class Selected(Step):
                 f"{after.describe()}. Use a kernel that filters each channel on its own."
             )
         for region in regions:
-            if _box(region).overlap(Box(0, before.height, 0, before.width)).empty:
+            if _box(region).overlap(before.box).empty:
                 raise ImgconvError(
                     f"<--region> {region} lies outside the {before.size} image. Count from +0+0 at the top left."
                 )

@@ -100,7 +100,7 @@ class Blackboard:
             remarks.append(f"{self.layer.border.capitalize()}.")
         span = Box(int(cell.rows[0]), int(cell.rows[-1]) + 1, int(cell.columns[0]), int(cell.columns[-1]) + 1)
         workings = [self.working(cell, term, _around(self.layer.padded_input, span)) for term in terms]
-        result = self.result(cell, _around(Box(0, after.height, 0, after.width), Box.cell(cell.x, cell.y)))
+        result = self.result(cell, _around(after.box, Box.cell(cell.x, cell.y)))
         return scene._replace(workings=workings, remarks=tuple(remarks), result=result)
 
 

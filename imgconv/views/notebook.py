@@ -5,11 +5,10 @@ import html
 from imgconv.core.kernel import Bank, Kernel
 from imgconv.image import Image
 from imgconv.views import grid, markup, painting
-from imgconv.views.colour import keyed, tiles_of
+from imgconv.views.colour import tiles_of
 from imgconv.views.exhibit import Exhibit
 from imgconv.views.explorer import page
 from imgconv.views.figures import parts, raster, sheet
-from imgconv.views.figures.drawing import column, table
 
 _TABLE_SIDE, _PICTURE_SIDE, _LEAST_SIDE, _MOST_TILES = 20, 1024, 224, 64
 _PAGE_VALUES = 5_000_000  # a notebook stores the page, and grows slow with a larger one
@@ -26,14 +25,8 @@ def image_png(image: Image) -> bytes:
     if frame.layout.kind != "picture":
         return painting.encoded(raster.pixels(parts.bars(frame.pixels().ravel(), frame.layout.kind == "chances")))
     tiles = tiles_of([frame])[:_MOST_TILES]
-    across = parts.across(len(tiles))
-    side = _PICTURE_SIDE // across
-    pictures = painting.pictures(painting.painted(frame, tiles, profile, 1), (side, side))
-    cards = [
-        parts.titled(tile.label, parts.picture(rgb, min(_LEAST_SIDE, side)), size=14)
-        for tile, rgb in zip(tiles, pictures)
-    ]
-    drawing = column([table(cards, across, 8), *map(parts.key, keyed(tiles, frame.layout))], 6)
+    side = _PICTURE_SIDE // parts.across(len(tiles))
+    drawing = parts.maps(frame, tiles, profile, side, min(_LEAST_SIDE, side))
     return painting.encoded(raster.pixels(drawing), profile=profile)
 
 

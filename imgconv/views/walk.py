@@ -7,7 +7,6 @@ import numpy as np
 from imgconv.analysis.explanation import Layer
 from imgconv.analysis.probing import Probe
 from imgconv.core.errors import ImgconvError
-from imgconv.core.window import Box
 from imgconv.views.arithmetic import Blackboard, Scene
 from imgconv.views.colour import scale_of
 from imgconv.views.grid import Grid
@@ -63,7 +62,7 @@ def _slide(board: Blackboard, heading: str) -> Iterator[Scene]:
             window=working.window._replace(letters=working.input.widest),
             products=working.products and working.products._replace(scale=scale, letters=letters),
         )
-        result = board.result(cell, Box(0, after.height, 0, after.width))
+        result = board.result(cell, after.box)
         result = result._replace(hidden=None if cell is traces[-1] else order > order[cell.y, cell.x])
         seconds = 2.5 if cell is traces[-1] else 1 if number < 3 else 0.45 if order.size <= 49 else 0.15
         yield Scene(heading, [working], cell.sentence, tuple(remarks), result=result, seconds=seconds)

@@ -81,11 +81,6 @@ def _belonging(blots: list[_Blot], height: int, width: int) -> list[_Blot]:
     return chosen
 
 
-def bounds_of(marks: Array) -> Box:
-    rows, columns = np.flatnonzero(marks.any(axis=1)), np.flatnonzero(marks.any(axis=0))
-    return Box(int(rows[0]), int(rows[-1]) + 1, int(columns[0]), int(columns[-1]) + 1)
-
-
 def mark_of(ink: Ink) -> tuple[Array, Box]:
     """Return the mark alone, from 0 to 1 for its full strength, and where it lies."""
     amounts = ink.amounts
@@ -103,5 +98,5 @@ def mark_of(ink: Ink) -> tuple[Array, Box]:
     full = float(np.quantile(amounts[amounts > 0.5 * amounts.max()], 0.7))
     floor = min(ink.grain / 2, full / 2)
     mark = ((amounts - floor) / (full - floor)).clip(0, 1)
-    box = bounds_of(amounts > min(max(ink.grain, 0.12 * full), 0.6 * full))
+    box = Box.around(amounts > min(max(ink.grain, 0.12 * full), 0.6 * full))
     return mark[box.slices], box

@@ -37,7 +37,7 @@ class Inking(Stage):
         return self._size
 
     def compute(self, pull: Pull, box: Box) -> Array:
-        whole = Box(0, self.layout.height, 0, self.layout.width)
+        whole = self.layout.box
         found = self._mark(pull, whole)
         if found and max(found[0].shape) < _LOOKED_AT // 4 < _LOOKED_AT < max(whole.height, whole.width):
             # A small mark in a large picture: look again, more closely.

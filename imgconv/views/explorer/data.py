@@ -11,7 +11,7 @@ from imgconv.analysis.explanation import Layer
 from imgconv.analysis.probing import Probe
 from imgconv.core.errors import ImgconvError
 from imgconv.core.layout import Layout
-from imgconv.core.window import Axis, Box
+from imgconv.core.window import Axis
 from imgconv.core.words import counted, printable
 from imgconv.image import Frame
 from imgconv.steps.step import Step
@@ -40,7 +40,7 @@ def plane(probes: Sequence[Probe], kind: str, number: int) -> Frame | None:
     if number and kind == "weights" and rule.sums:
         return Frame.of(rule.sums.weights.reshape(len(rule.sums.weights), -1, 1))
     if number and kind == "shares" and rule.shares:
-        return Frame.of(rule.shares(Box(0, layout.height, 0, layout.width)))
+        return Frame.of(rule.shares(layout.box))
     return None
 
 

@@ -7,8 +7,8 @@ from imgconv.analysis.explanation import Layer
 from imgconv.analysis.probing import Probe
 from imgconv.core.errors import ImgconvError
 from imgconv.image import Frame
-from imgconv.views import grid, painting
-from imgconv.views.colour import channel_scales, keyed, tiles_of, weights_scale
+from imgconv.views import grid
+from imgconv.views.colour import channel_scales, tiles_of, weights_scale
 from imgconv.views.figures import parts
 from imgconv.views.figures.drawing import FAINT, Drawing, column, row, table, words, wrapped
 
@@ -38,9 +38,7 @@ def _maps(frame: Frame, profile: bytes | None) -> Drawing:
     tiles = tiles_of([frame])
     across = parts.across(len(tiles))
     side = _ROOM if len(tiles) <= 3 and max(layout.shape[:2]) > 64 else max(_ROOM * 2 // 3 // across, 48)
-    pictures = painting.pictures(painting.painted(frame, tiles, profile, 1), (side, side))
-    drawings = [parts.titled(tile.label, parts.picture(rgb, side), size=13) for tile, rgb in zip(tiles, pictures)]
-    return column([table(drawings, across, 6), *map(parts.key, keyed(tiles, layout))], 6)
+    return parts.maps(frame, tiles, profile, side, side)
 
 
 def _kernels(layer: Layer) -> Drawing:

@@ -1,15 +1,17 @@
 """The parts that figures are made of: grids, signs, keys and bars."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from imgconv.core.kernel import Kernel
 from imgconv.core.layout import UINT8, Array
 from imgconv.core.words import brief
+from imgconv.image import Frame
 from imgconv.views import grid as grids
 from imgconv.views import painting
-from imgconv.views.colour import BAR, BLACK, MISSING, NEGATIVE_BAR, OUTLINE, WHITE, Scale, scale_of
+from imgconv.views.colour import BAR, BLACK, MISSING, NEGATIVE_BAR, OUTLINE, WHITE, Scale, Tile, keyed, scale_of
 from imgconv.views.figures.drawing import (
     FAINT,
     INK,
@@ -101,6 +103,13 @@ def picture(rgb: Array, side: int) -> Drawing:
     zoom = max(side // max(rgb.shape[:2]), 1)
     width, height = rgb.shape[1] * zoom, rgb.shape[0] * zoom
     return Drawing(width, height, [(0, 0, Pixels(width, height, rgb))])
+
+
+def maps(frame: Frame, tiles: Sequence[Tile], profile: bytes | None, side: int, least: int) -> Drawing:
+    """Draw tiles under their labels, and their keys. They shrink to `side`, or are enlarged to about `least`."""
+    pictures = painting.pictures(painting.painted(frame, tiles, profile, 1), (side, side))
+    cards = [titled(tile.label, picture(rgb, least), size=13) for tile, rgb in zip(tiles, pictures)]
+    return column([table(cards, across(len(tiles)), 6), *map(key, keyed(tiles, frame.layout))], 6)
 
 
 def weights(kernel: Kernel, side: int, scale: Scale, in_colour: bool = False) -> Drawing:
