@@ -14,6 +14,7 @@ import numpy as np
 from imgconv.core.layout import UINT8, Array, Layout
 from imgconv.core.window import Box
 from imgconv.core.words import brief
+from imgconv.formats import tone
 from imgconv.image import Frame
 
 Colour: TypeAlias = tuple[int, int, int]
@@ -127,7 +128,13 @@ def _sample(frame: Frame) -> Array:
         np.unique(np.linspace(0, room, _SAMPLE_BOXES, dtype=int)).tolist() for room in (height - rows, width - columns)
     )
     boxes = [Box(top, top + rows, left, left + columns) for top in tops for left in lefts]
-    return np.vstack([pull(box).reshape(-1, channels) for box in boxes])
+    parts = [pull(box).reshape(-1, channels) for box in boxes]
+    if not frame.steps and len(_parts(frame.layout)) == 1:
+        # A star may lie between the boxes. Where the pixels are at hand, a pass for the extremes costs little.
+        ends = np.array(tone.extremes([frame]))[:, None].repeat(channels, axis=1)
+        ends[:, frame.layout.alphas] = 1
+        parts.append(ends)
+    return np.vstack(parts)
 
 
 def _parts(layout: Layout) -> list[tuple[str, range, bool]]:

@@ -40,6 +40,7 @@ def test_the_mark_is_white_on_black_at_its_share_of_the_size_and_centred_by_mass
     [
         {"ink": "white", "paper": "black"},
         {"ink": "yellow"},
+        {"ink": (255, 0, 0), "paper": (0, 255, 0)},
         {"ink": (200, 30, 30), "paper": (30, 120, 30)},
         {"ink": (150, 150, 150), "paper": (190, 190, 190)},
         {"mode": "RGBA", "paper": (0, 0, 0, 0)},

@@ -79,6 +79,14 @@ def test_a_large_frame_is_sampled_all_over():
     assert tiles_of(Image.of(pixels).frames)[0].scale == Scale(-7, 7)
 
 
+def test_a_star_between_the_samples_still_sets_the_range():
+    sky = np.zeros((2000, 2000), np.uint16)
+    sky[150, 170] = 60000
+    assert tiles_of(Image.of(sky + 300).frames)[0].scale == Scale(0, 65535, picture=True)
+    assert tiles_of(Image.of(sky.astype(np.float32)).frames)[0].scale == Scale(0, 60000, picture=True)
+    assert tiles_of([imgconv.apply(Image.of(sky), "-1 1").frames[0].computed()])[0].scale == Scale(-60000, 60000)
+
+
 def test_of_several_channels_the_strongest_shows():
     _, (rgb,) = shown(imgconv.apply(Image.of(np.array([[[0, 9, 0], [4, 0, 4], [9, 0, 4]]], np.uint8)), "-1 1"))
     assert_array_equal(rgb[0], Scale(-9, 9).colours(np.array([-9.0, 5, 0])))

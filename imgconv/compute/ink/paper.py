@@ -88,8 +88,8 @@ def _on_paper(colours: Array, faintest: float) -> Ink | None:
     residue = colours - _lighting(colours)
     # Along the ink's own colour, a yellow stroke on white counts as much as a black one.
     flat = residue.reshape(-1, residue.shape[2])
-    hue = np.abs(flat.T @ np.square(flat.sum(axis=1)))
-    plane = residue @ (hue / hue.sum() if hue.any() else hue)
+    hue = np.linalg.eigh(flat.T @ flat)[1][:, -1]  # its parts have signs, or red on green would cancel
+    plane = residue @ (hue / np.abs(hue).sum())
     noise = _noise(plane)
     if noise > 0.01 and min(plane.shape) >= 48:
         plane = slid(np.add, plane, 3, mode="edge") / 9

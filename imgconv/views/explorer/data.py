@@ -164,7 +164,7 @@ def _sums(step: Step, before: Layout) -> Record | None:
 
 def _step(probe: Probe) -> Record:
     layer, rule = probe.layer, probe.rule
-    facts = [f"A cell sees {layer.field[0]}x{layer.field[1]} of the input"]
+    facts = [f"A cell sees {layer.field[0]}x{layer.field[1]} pixels"]
     if layer.step.weight_count:
         facts.append(f"and the step has {counted(layer.step.weight_count, 'weight')}")
     return {
