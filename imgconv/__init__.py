@@ -5,10 +5,23 @@ from typing import TYPE_CHECKING, Any
 from imgconv.core.errors import ImgconvError
 
 if TYPE_CHECKING:
-    from imgconv.api import Image, Kernel, apply, explain, learn, load, match, pool, run, save
+    from imgconv.api import Image, Kernel, apply, classify, explain, learn, load, match, pool, run, save
 
 __version__ = "0.1.0"
-__all__ = ["Image", "ImgconvError", "Kernel", "apply", "explain", "learn", "load", "match", "pool", "run", "save"]
+__all__ = [
+    "Image",
+    "ImgconvError",
+    "Kernel",
+    "apply",
+    "classify",
+    "explain",
+    "learn",
+    "load",
+    "match",
+    "pool",
+    "run",
+    "save",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -9,7 +9,7 @@ from imgconv.adapters.arguments import ImageLike, Path
 from imgconv.adapters.arrays import ArrayInput
 from imgconv.adapters.display import Explanation, teach_display
 from imgconv.adapters.inputs import adapted
-from imgconv.analysis import recovery, search
+from imgconv.analysis import guesses, recovery, search
 from imgconv.core import choices, foreign
 from imgconv.core.kernel import Kernel
 from imgconv.core.limits import MAX_PIXELS
@@ -26,7 +26,7 @@ from imgconv.steps.pool import Pool
 from imgconv.steps.store import Store
 from imgconv.views.exhibit import Exhibit
 
-__all__ = ["Image", "Kernel", "apply", "explain", "learn", "load", "match", "pool", "run", "save"]
+__all__ = ["Image", "Kernel", "apply", "classify", "explain", "learn", "load", "match", "pool", "run", "save"]
 
 KernelLike: TypeAlias = "Kernel | ImageLike | Sequence[Kernel | str]"
 Size: TypeAlias = int | tuple[int, int] | str  # a side, (width, height), or text such as "3x2"
@@ -144,6 +144,7 @@ def apply(
     nan: choices.NanMode = "spread",
     combine: choices.Combine | None = None,
     layout: choices.BankLayout = "oihw",
+    groups: int = 1,
     relu: bool = False,
     pool: choices.Global | Size | None = None,
     region: str | Sequence[str] | None = None,
@@ -176,6 +177,7 @@ def apply(
         nan: "spread" lets NaN and masked values spoil their windows, and "ignore" leaves them out.
         combine: Merge the maps of several kernels into one.
         layout: The axes of a 4-D bank: PyTorch's "oihw" or Keras's "hwio".
+        groups: Split a 4-D bank and the channels into this many groups, as PyTorch does.
         relu: Then set negative values to 0.
         pool: Then max-pool with this window.
         region: Filter only in this rectangle, written "WIDTHxHEIGHT+X+Y", or in a list of them.
@@ -210,6 +212,7 @@ def apply(
             nan=nan,
             combine=combine,
             layout=layout,
+            groups=groups,
             relu=relu,
             pool=pool,
         )
@@ -289,7 +292,7 @@ def run(
 
     Args:
         image: As for `apply`.
-        steps: Text as for `imgconv run`, a list of steps, or the `Path` of a steps file.
+        steps: Text as for `imgconv run`, a list of steps, or the `Path` of a steps file or an ONNX model.
         dtype: Round and clip the result into this type. Default: unclipped floats.
         gray: Convert to luma (Rec. 601) first.
         frames: Read a 3-D array as `(N, H, W)`, not `(H, W, C)`.
@@ -305,6 +308,30 @@ def run(
     reading = arguments.reading_of(gray, frames, max_pixels, nodata)
     given = arguments.taken(image, reading)
     return arguments.result_of(given, reading, arguments.fitting_steps(steps, given, reading), dtype)
+
+
+@public
+def classify(
+    image: ImageLike, steps: Path | Sequence[str], *, labels: Path | None = None, top: int = guesses.USUAL
+) -> list[guesses.Guess]:
+    """Take steps that end in scores, and list the best of those for the image's first frame.
+
+    Args:
+        image: As for `apply`.
+        steps: As for `run`, such as "model.onnx".
+        labels: A file that names the scores. Default: the labels that come with the model, if any do.
+        top: List this many.
+
+    Returns:
+        The guesses `(number, score, label)`, best first.
+
+    >>> classify([[0, 0, 1000, 0]], "softmax", top=1)
+    [Guess(number=2, score=1.0, label=None)]
+    """
+    reading = arguments.reading_of()
+    given = arguments.taken(image, reading)
+    result = reading.planned(given.image, arguments.fitting_steps(steps, given, reading, labels))
+    return guesses.best(result.frames[0], options.GUESSES.parse(top))
 
 
 @public

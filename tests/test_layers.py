@@ -9,6 +9,7 @@ PACKAGE = ROOT / "imgconv"
 FLOORS = [
     "core",
     "compute",
+    "models",
     "steps",
     "image",
     "formats",

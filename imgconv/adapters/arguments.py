@@ -79,9 +79,11 @@ def result_of(given: Input, reading: Reading, steps: tuple[Step, ...], dtype: An
     return given.restore(result)
 
 
-def fitting_steps(steps: Path | Sequence[str], given: Input, reading: Reading) -> tuple[Step, ...]:
+def fitting_steps(
+    steps: Path | Sequence[str], given: Input, reading: Reading, labels: Path | None = None
+) -> tuple[Step, ...]:
     try:
-        chain = grammar.parse(_steps_text(steps))
+        chain = grammar.parse(_steps_text(steps), None if labels is None else os.fsdecode(labels))
         given.image.frames[0].then(*reading.first_steps).then(*chain.steps)  # only to see that the steps fit
     except ImgconvError as error:  # inside steps, options are spelled as on the command line
         raise type(error)(as_flags(error.problem), *error.places) from error.__cause__

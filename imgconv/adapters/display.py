@@ -4,6 +4,7 @@ import os
 from importlib import import_module
 from typing import Any
 
+from imgconv.analysis import explanation
 from imgconv.core.kernel import Kernel
 from imgconv.core.promise import public
 from imgconv.export import atomic
@@ -22,7 +23,7 @@ class Explanation:
 
     def __init__(self, exhibit: Exhibit) -> None:
         self._exhibit = exhibit
-        self.steps: list[dict[str, Any]] = [layer.record() for layer in exhibit.layers]
+        self.steps: list[dict[str, Any]] = list(map(explanation.record, explanation.rows(exhibit.layers)))
 
     @property
     def sizes(self) -> list[tuple[int, int, int]]:

@@ -7,6 +7,7 @@ from imgconv.core.errors import ImgconvError
 from imgconv.core.layout import Layout
 from imgconv.core.window import Axis, Box, Window, receptive_field
 from imgconv.steps import plan
+from imgconv.steps.rule import Row
 from imgconv.steps.step import Step
 
 _BORDERS = {
@@ -23,7 +24,7 @@ class Layer(NamedTuple):
     before: Layout
     after: Layout
     window: Window  # of one cell, for a step that looks at one pixel at a time
-    field: tuple[int, int]  # the input's width and height that one output sees
+    field: tuple[int, int]  # the input's width and height that one output sees, unless there is a network
 
     def source(self, box: Box) -> Box:
         """Return the input on which a box of outputs depends."""
@@ -47,11 +48,7 @@ class Layer(NamedTuple):
 
     @property
     def formulas(self) -> list[str]:
-        """The arithmetic of the width, and of the height if that differs."""
-        across, down = self.window.x.formula(), self.window.y.formula()
-        if not self.step.slides:
-            return []
-        return [across] if across == down else [f"width {across}", f"height {down}"]
+        return self.window.formulas if self.step.slides else []
 
     @property
     def kept(self) -> float | None:
@@ -59,15 +56,9 @@ class Layer(NamedTuple):
         cells = self.after.height * self.after.width / (self.before.height * self.before.width)
         return cells if self.step.pools else None
 
-    def record(self) -> dict[str, Any]:
-        return {
-            "step": self.step.title,
-            "width": self.after.width,
-            "height": self.after.height,
-            "channels": self.after.channels,
-            "weights": self.step.weight_count,
-            "receptive_field": self.field,
-        }
+    def row(self, number: int) -> Row:
+        step = self.step
+        return Row(f"step {number}", step.title, self.after, self.formulas, step.weight_count, self.field, self.kept)
 
 
 def layers(source: Layout, steps: tuple[Step, ...]) -> list[Layer]:
@@ -80,6 +71,31 @@ def layers(source: Layout, steps: tuple[Step, ...]) -> list[Layer]:
         field = (receptive_field(window.x for window in windows), receptive_field(window.y for window in windows))
         found.append(Layer(step, before, after, windows[-1], field))
     return found
+
+
+def has_network(chain: Sequence[Layer]) -> bool:
+    return any(layer.step.is_network for layer in chain)
+
+
+def rows(chain: Sequence[Layer]) -> list[Row]:
+    """Describe each step; and in place of a network, each of its layers."""
+    if not has_network(chain):
+        return [layer.row(number) for number, layer in enumerate(chain, 1)]
+    from imgconv.analysis import networks
+
+    return [row for own in networks.rows_by_step(chain) for row in own]
+
+
+def record(row: Row) -> dict[str, Any]:
+    return {
+        "name": row.name,
+        "step": row.title,
+        "width": row.after.width,
+        "height": row.after.height,
+        "channels": row.after.channels,
+        "weights": row.weights,
+        "receptive_field": row.field,
+    }
 
 
 def traced(chain: Sequence[Layer]) -> int:
@@ -96,8 +112,11 @@ def check_cell(chain: Sequence[Layer], at: tuple[int, int] | None, channel: int 
         raise ImgconvError(f"<--at> {at[0]},{at[1]} is outside the {last.size} result. The last cell is {corner}.")
 
 
-def source_region(chain: Sequence[Layer], x: int, y: int) -> Box:
-    """Return the part of the input on which an output cell depends."""
+def source_region(chain: Sequence[Layer], x: int, y: int, channel: int | None = None) -> Box | None:
+    """Return the part of the input on which an output cell depends; None if that is not known."""
+    if has_network(chain):
+        sight = rows(chain)[-1].sight
+        return sight and sight.seen_from(x, y, channel)
     box = Box.cell(x, y)
     for layer in reversed(chain[traced(chain) :]):
         box = layer.source(box)

@@ -62,7 +62,7 @@ class Probe:
         own = (x, y, channel % before.channels)
         cell = CellTrace(x, y, channel, values, [], np.array([y]), np.array([x]), np.ones((1, 1), bool), own)
         share = float(rule.shares(Box.cell(x, y)).item()) if rule.shares else 1
-        if step.prepares:
+        if step.prepares or step.is_network:
             return cell._replace(lead=None, sentence=f"{cell.result}, {rule.wording}")
         if not share:
             return cell._replace(sentence=f"outside the selection, so it stays {cell.result}")

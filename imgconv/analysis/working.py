@@ -58,11 +58,14 @@ def terms_of(rule: Rule, before: Layout, after: Layout, cells: Array, channel: i
         sources = range(before.channels) if after.channels != before.channels else [channel]
         return [Term(index, cells[:, :, index]) for index in sources]
     own_kernel, first_input = (channel, 0) if rule.sums.summed else divmod(channel, before.channels)
-    kernels = range(len(rule.sums.weights)) if rule.sums.combine else [own_kernel]
+    count, inputs, _, _ = rule.sums.weights.shape
+    kernels = range(count) if rule.sums.combine else [own_kernel]
     return [
         Term(index, cells[:, :, index], plane, kernel)
         for kernel in kernels
-        for index, plane in enumerate(rule.sums.weights[kernel], first_input)
+        for index, plane in enumerate(
+            rule.sums.weights[kernel], first_input + kernel * rule.sums.groups // count * inputs
+        )
     ]
 
 

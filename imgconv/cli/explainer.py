@@ -4,6 +4,7 @@ import json as json_module
 import math
 import os
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 from imgconv.analysis import explanation
@@ -17,7 +18,25 @@ from imgconv.core.errors import ImgconvError
 from imgconv.core.layout import UINT8, Layout
 from imgconv.export.choice import Saving
 from imgconv.language.chain import Chain
+from imgconv.steps.step import Step
 from imgconv.views.exhibit import PICTURES, Exhibit
+
+_USUAL_SIDE = 224
+
+
+def size_for_network(steps: Sequence[Step], reporter: Reporter) -> tuple[int, int] | None:
+    """Return the size for which to explain a chain with a network, when there is no image; None for other chains."""
+    network = next((step for step in steps if step.is_network), None)
+    if network is None:
+        return None
+    width, height = network.input_size
+    if width and height:
+        return width, height
+    from imgconv.language import preparation
+
+    size = preparation.input_size(network.files[0]) or (width or _USUAL_SIDE, height or _USUAL_SIDE)
+    reporter.note(f"the network takes any size. This is for {size[0]}x{size[1]}; --input-size gives another.")
+    return size
 
 
 class Explainer:
@@ -34,13 +53,15 @@ class Explainer:
     ) -> None:
         steps = item.reading.first_steps + chain.steps
         self.guard, self.reporter, self.at = Guard([item.name], chain.files), reporter, at
+        self.channel = channel
         self.exhibit: Exhibit | None = None
         self.frame_count = 1
         if size and item.name != STANDARD:
             raise ImgconvError("--input-size stands in for an image. Give one or the other.")
         if size:
             width, height, *channels = size
-            layout = Layout.of((height, width, channels[0] if channels else steps[0].input_channels or 1), UINT8)
+            telling = next((step for step in steps if step.is_network), steps[0])
+            layout = Layout.of((height, width, channels[0] if channels else telling.input_channels or 1), UINT8)
             self.layers = explanation.layers(layout, steps)
             explanation.check_cell(self.layers, at, channel)
         elif item.name == STANDARD and is_terminal(sys.stdin):
@@ -67,14 +88,18 @@ class Explainer:
         elif not (play or output) or (self.at and output != STANDARD):
             self._print()
 
+    @property
+    def _followed_channel(self) -> int | None:
+        return self.exhibit.traces[0][1].channel if self.exhibit else self.channel
+
     def _record(self) -> dict[str, Any]:
-        record: dict[str, Any] = {"steps": [layer.record() for layer in self.layers]}
+        record: dict[str, Any] = {"steps": list(map(explanation.record, explanation.rows(self.layers)))}
         if self.at and self.exhibit:
             values = self.exhibit.traces[0][1].values.tolist()
             record["value"] = [value if math.isfinite(value) else None for value in values]
         if self.at:
-            box = explanation.source_region(self.layers, *self.at)
-            record["source"] = {"x": box.left, "y": box.top, "width": box.width, "height": box.height}
+            box = explanation.source_region(self.layers, *self.at, self._followed_channel)
+            record["source"] = box and {"x": box.left, "y": box.top, "width": box.width, "height": box.height}
         return record
 
     def _print(self) -> None:
@@ -85,7 +110,7 @@ class Explainer:
         blocks = [report.sizes(self.layers, width)]
         if self.at:
             traces = self.exhibit.traces if self.exhibit else []
-            source = explanation.source_region(self.layers, *self.at)
+            source = explanation.source_region(self.layers, *self.at, self._followed_channel)
             blocks.append(report.origin(self.at, traces, source, explanation.traced(self.layers)))
             blocks.append(report.trace(arithmetic.stills(traces, len(self.layers)), width))
         self.reporter.show(styled.stacked(blocks))

@@ -56,13 +56,20 @@ class OneByOne(Method):
 METHODS: tuple[type[Method], ...] = (Taps, Uniform, Separable, Banded, Fourier, OneByOne)
 
 
+def _for_groups() -> tuple[type[Method], ...]:
+    from imgconv.compute.methods.grouped import Grouped
+
+    return (Grouped,)
+
+
 class Correlator:
     """Turns padded tiles into weighted sums: exact where weights and pixels are whole."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         sums = problem.sums()
-        self.ranked = sorted((method(problem, sums) for method in METHODS), key=lambda method: method.cost)
+        methods = METHODS if problem.groups == 1 else _for_groups()
+        self.ranked = sorted((method(problem, sums) for method in methods), key=lambda method: method.cost)
         self.method = self.ranked[0]
         self.verifies = self.method.spreads_error and problem.needs_local_error and not sums.whole
         self.bounds = sums if self.verifies else self.method.bounds

@@ -4,7 +4,7 @@ import numpy as np
 
 from imgconv.compute.arrays import planar, read_only
 from imgconv.compute.bounds import Bounds
-from imgconv.compute.methods.lanczos import GAIN, Lanczos
+from imgconv.compute.methods.resampler import GAIN, Resampler
 from imgconv.compute.overflow import without_overflow
 from imgconv.compute.stage import Pull, Stage, mapped, pull_from
 from imgconv.core.layout import FLOAT64, Array, DType, Layout
@@ -25,16 +25,16 @@ class Resampling(Stage):
         if source.bounded:
             overshoot = (source.high - source.low) * (self.gain - 1) / 2
             self.bounds = self.bounds.including(source.low - overshoot, source.high + overshoot, 0)
-        self.lanczos = Lanczos(y, x, self.bounds.dtype)
-        self.window = self.lanczos.nearest_window
+        self.resampler = Resampler(y, x, self.bounds.dtype)
+        self.window = self.resampler.nearest_window
 
     @property
     def size(self) -> tuple[int, int]:
-        return self.lanczos.y.outputs, self.lanczos.x.outputs
+        return self.resampler.y.outputs, self.resampler.x.outputs
 
     def compute(self, pull: Pull, box: Box) -> Array:
         weighs, has_gaps = self.layout.alpha, not self.source.bounded
-        source = self.lanczos.source(box)
+        source = self.resampler.source(box)
         if (weighs or has_gaps) and source.height * source.width * self.channels <= _KEPT_VALUES:
             tile = read_only(pull(source))
             pull = pull_from(tile, source.top, source.left)
@@ -51,7 +51,7 @@ class Resampling(Stage):
     def _sums(self, pull: Pull, box: Box, signed: bool = True) -> Array:
         def scaled(factor: float) -> Array:
             source = pull if factor == 1 else mapped(pull, lambda tile: tile * factor)
-            return self.lanczos.sums(source, box, self.channels, signed)
+            return self.resampler.sums(source, box, self.channels, signed)
 
         return scaled(1) if self.source.bounded else without_overflow(scaled)
 

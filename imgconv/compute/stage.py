@@ -1,6 +1,7 @@
 """One link of a chain: it makes any tile of its output by pulling what it needs from the link before."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -32,6 +33,7 @@ class Stage:
     window: Window | None = None
     unpacked = False  # if true, its tiles may be strided or of a wider type; whoever reads them converts them
     at_once = False  # if true, it makes its whole output in one go, and pulls its input in parts of its own choosing
+    reads_whole = False  # if true, it pulls its whole input as one tile, and computes in a precision of its own
     hands_on = False  # if true, a tile that it leaves as it is keeps its input's narrower type
     stores = False  # if true, it rounds into a stored type, and takes such tiles as they are
     scratch = 0  # bytes per pixel that it works on, where that is more than its result
@@ -53,6 +55,19 @@ class Stage:
 
     def compute(self, pull: Pull, box: Box) -> Array:
         return self.function(pull(box) if self.window is None else gather(pull, self.window, box))
+
+
+def composed(stages: Sequence[Stage]) -> Stage:
+    """Make one stage of several that each look at one pixel at a time."""
+
+    def function(tile: Array) -> Array:
+        for stage in stages:
+            tile = stage.function(tile)
+        return tile
+
+    whole = Stage(function, stages[-1].bounds, stages[-1].channels)
+    whole.gain = math.prod(stage.gain for stage in stages)
+    return whole
 
 
 class ExactStage(Stage):

@@ -126,7 +126,7 @@ class Pass:
 def _must_cut(stages: Sequence[Stage]) -> bool:
     """Say whether the last of these stages is better off reading a finished array."""
     last = stages[-1].window
-    if len(stages) > _MAX_DEPTH or stages[-2].at_once:
+    if len(stages) > _MAX_DEPTH or stages[-2].at_once or stages[-1].reads_whole:
         return True
     if last is None:
         return False
@@ -137,13 +137,18 @@ def _must_cut(stages: Sequence[Stage]) -> bool:
     return max(overlaps, default=0) > _MAX_OVERLAP
 
 
+def _copying(stages: Sequence[Stage]) -> list[Stage]:
+    return [Stage(lambda tile: tile, last.bounds, last.channels) for last in stages[-1:] if last.at_once]
+
+
 class Program:
     """A chain of stages for one size of frame. Most chains are a single pass."""
 
     def __init__(self, shape: tuple[int, int, int], bounds: Bounds, stages: Sequence[Stage]) -> None:
         self.earlier: list[Pass] = []
         current: list[Stage] = []
-        for stage in stages:
+        # What is made in one go is finished first. Else each box that a view pulls would make it again.
+        for stage in (*stages, *_copying(stages)):
             if current and _must_cut([*current, stage]):
                 self.earlier.append(Pass(shape, bounds, current))
                 shape, bounds, current = self.earlier[-1].shape, self.earlier[-1].bounds, []

@@ -29,6 +29,7 @@ class Recipe(NamedTuple):
     ignore_nan: bool = False
     combine: str | None = None
     final_offset: float = 0  # added after combining
+    groups: int = 1  # into which summed kernels and the channels are split
 
     @property
     def sizes(self) -> Array:
@@ -56,7 +57,7 @@ class Sums:
         # Whole weights keep sums exact. For a rounded picture they pay only where they open the 16-bit path.
         largest = 2**30 if floats == FLOAT64 else 2**15 / source.peak if source.whole else 0
         weights, denominators = zip(*(as_fractions(each, largest) for each in recipe.weights))
-        self.problem = Problem(np.array(weights), recipe.summed, recipe.window, channels, source, floats)
+        self.problem = Problem(np.array(weights), recipe.summed, recipe.window, channels, source, floats, recipe.groups)
         self.correlator = Correlator(self.problem)
         self.divisors = recipe.divisors * denominators
         self.divides, self.adds = bool((self.divisors != 1).any()), bool(recipe.offsets.any())

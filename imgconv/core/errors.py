@@ -100,6 +100,14 @@ def located(place: str, kind: type[ImgconvError] | None = None) -> Iterator[None
         raise (kind or type(error))(error.problem, *places, shell_advice=error.shell_advice) from error.__cause__
 
 
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise FileError(f"cannot be read: {error.strerror or error}.", name) from error
+
+
 def suggest(word: str, known: Iterable[str], otherwise: str = "") -> str:
     """Name the known words nearest to a wrong one.
 

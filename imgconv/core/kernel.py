@@ -131,6 +131,7 @@ class Bank(NamedTuple):
     files: tuple[str, ...] = ()  # where it was read from, so that no output replaces those
     part: str = ""  # its name within that file
     from_picture: bool = False
+    refusal: str = ""  # why it may only be looked at, for weights that were not trained to slide
 
     @classmethod
     def of(cls, weights: Any, bias: Array | None = None, layout: str = "oihw", name: str = "") -> "Bank":

@@ -56,6 +56,7 @@ class Layout(NamedTuple):
     same_units: bool = True  # whether its numbers are still in the original's units
     features: bool = False  # whether its numbers measure features, such as edges, and no longer brightness
     labels: tuple[str, ...] = ()  # of channels that were maps
+    classes: tuple[str, ...] = ()  # the labels of scores
 
     @classmethod
     def of(cls, shape: tuple[int, ...], dtype: Any, model: str | None = None, alpha: bool = False) -> "Layout":

@@ -176,6 +176,7 @@ class Scaling(NamedTuple):
     length: int
     scaled: int
     outputs: int
+    filter: str = "lanczos"
 
     @property
     def step(self) -> float:
@@ -206,10 +207,14 @@ class AxisMapping(NamedTuple):
     def through(self, axis: Axis) -> "AxisMapping":
         """Return the mapping of what a window makes of these pixels."""
         centre = (axis.extent - 1) / 2 - axis.before
-        return AxisMapping(self.origin + centre * self.step, self.step * axis.stride)
+        return self.then(AxisMapping(centre, axis.stride))
 
     def scaled(self, scaling: Scaling) -> "AxisMapping":
-        return AxisMapping(self.origin + scaling.centre(0) * self.step, self.step * scaling.step)
+        return self.then(AxisMapping(scaling.centre(0), scaling.step))
+
+    def then(self, inner: "AxisMapping") -> "AxisMapping":
+        """Return the mapping of pixels that lie among these as `inner` says."""
+        return AxisMapping(self.origin + inner.origin * self.step, self.step * inner.step)
 
     @property
     def edge(self) -> float:
@@ -234,6 +239,12 @@ class Window(NamedTuple):
     def whole(cls, height: int, width: int) -> "Window":
         """Return the window that covers an image at once."""
         return cls(Axis(height, height, height), Axis(width, width, width))
+
+    @property
+    def formulas(self) -> list[str]:
+        """The arithmetic of the width, and of the height if that differs."""
+        across, down = self.x.formula(), self.y.formula()
+        return [across] if across == down else [f"width {across}", f"height {down}"]
 
     def span(self, box: Box) -> Box:
         return Box(*self.y.span(box.top, box.bottom), *self.x.span(box.left, box.right))

@@ -75,7 +75,7 @@ def from_picture(image: Image, name: str = "") -> Bank:
 
 
 def _is_binary(source: Source) -> bool:
-    return b"\0" in source.head[:512] or source.head[:1] == b"\x80"
+    return b"\0" in source.head[:512] or source.head[:1] == b"\x80" or registry.suffix_of(source.name) == "onnx"
 
 
 def is_picture(source: Source) -> bool:
@@ -98,6 +98,15 @@ def _header(source: Source, part: str | None) -> Image:
         raise ImgconvError(f"this is no kernel file: {error.problem}") from None
 
 
+def _no_kernel(name: str, shape: tuple[int, ...]) -> str:
+    if len(shape) == 2:
+        what = f"the {shape[0]}x{shape[1]} weights of a dense layer, and no kernel. Use the step `dense`"
+    else:
+        what = "one number for each channel, as a batch norm's scale or a bias is, and no kernel"
+        what += ". To run such a layer, export the network as ONNX and use the step `model`"
+    return f"{quoted(name)} is {what}."
+
+
 def from_file(path: str, part: str | None = None, layout: str = "oihw") -> Bank:
     """Read a kernel file; `part` names a preset, a tensor or a FITS extension in it."""
     source = Source.from_path(path)
@@ -109,8 +118,10 @@ def from_file(path: str, part: str | None = None, layout: str = "oihw") -> Bank:
         elif _is_binary(source):
             from imgconv.formats.arrays import tensors
 
-            name, weights, bias = tensors.read(source, part, (2, 3, 4))
-            bank = Bank.of(weights, bias, layout, stem)._replace(part=name)
+            layer = tensors.read(source, part, tensors.KERNELS)
+            bank = Bank.of(layer.weights, layer.bias, layout, stem)._replace(part=layer.name)
+            if layer.is_named_weight and layer.weights.ndim <= 2:
+                bank = bank._replace(refusal=_no_kernel(layer.name, layer.weights.shape))
         else:
             words = reader.decoded(source)
             if preset := _preset(words, part):

@@ -8,8 +8,9 @@ from io import BufferedIOBase
 from itertools import chain
 
 from imgconv.compute import arrays
+from imgconv.core.errors import reading
 from imgconv.formats.registry import BY_NAME, BY_SUFFIX, Request, recognise, suffix_of
-from imgconv.formats.source import Bytes, Source, collected, reading
+from imgconv.formats.source import Bytes, Source, collected
 from imgconv.image import Image
 
 _STARTS = rb"\x89PNG|\xff\xd8\xff|P[4-7Ff]\s|BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0"

@@ -17,7 +17,7 @@ from typing import IO, Any, Protocol
 import numpy as np
 
 from imgconv.compute import arrays
-from imgconv.core.errors import FileError, ImgconvError, located
+from imgconv.core.errors import FileError, ImgconvError, located, reading
 from imgconv.core.layout import UINT8, Array
 
 HEAD_BYTES = 4096
@@ -171,14 +171,6 @@ class _Stream(io.RawIOBase):
     def readall(self) -> bytes:
         start, self.position = self.position, self.source.size
         return bytes(self.source.part(start, self.source.size))
-
-
-@contextmanager
-def reading(name: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise FileError(f"cannot be read: {error.strerror or error}.", name) from error
 
 
 def _pieces(name: str, file: IO[bytes]) -> Iterator[bytes]:

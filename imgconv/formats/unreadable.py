@@ -33,6 +33,8 @@ _KINDS = (
 
 
 def refuse_if_known(head: bytes) -> None:
+    if re.match(rb"\x08[\x03-\x1f]\x12[\x01-\x28][A-Za-z]", head):  # a version, and the name of the exporter
+        raise FileError("it is an ONNX model, and no picture. Name it FILE.onnx, and give it as the steps of run.")
     for magic, name, advice in _KINDS:
         if re.match(magic, head, re.DOTALL):
             raise FileError(f"it is {name}, which imgconv does not read. {advice}")

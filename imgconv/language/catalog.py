@@ -137,4 +137,5 @@ def together(banks: list[Bank]) -> Bank:
     if len({kernel.weights.shape[:-2] for kernel in kernels}) > 1:
         raise ImgconvError("these kernels take unlike numbers of channels. Apply them one at a time.")
     files = tuple(path for bank in banks for path in bank.files)
-    return Bank(kernels, ",".join(bank.name for bank in banks), None, all(bank.trained for bank in banks), files)
+    name, refusal = ",".join(bank.name for bank in banks), max(bank.refusal for bank in banks)
+    return Bank(kernels, name, None, all(bank.trained for bank in banks), files, refusal=refusal)

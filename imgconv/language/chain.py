@@ -22,6 +22,7 @@ class Chain(NamedTuple):
     steps: tuple[Step, ...]
     name: str = ""  # for derived file names
     sources: tuple[str, ...] = ()  # the step files that it was read from
+    is_classifier: bool = False  # whether its scores are wanted as a list of guesses, even on a pipe
 
     @property
     def files(self) -> list[str]:

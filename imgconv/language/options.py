@@ -104,11 +104,12 @@ LINEAR = Option(
 NAN = Option("nan", Choice(choices.NanMode), "spread (default): NaN spoils its windows. ignore: leave it out.")
 COMBINE = Option("combine", parsers.parse_combine, "Merge several kernels' maps: magnitude, max or sum.")
 LAYOUT = Option("layout", Choice(choices.BankLayout), "Axes of a 4-D bank: PyTorch's oihw (default) or Keras's hwio.")
+GROUPS = Option("groups", whole(1), "Split a 4-D bank and the channels into N groups, as PyTorch does.", "N")
 RELU = Option("relu", parse_flag, "Then set negative values to 0.")
 THEN_POOL = Option("pool", Choice(choices.Global, otherwise=size(1)), "Then max-pool with this window.", "SIZE")
 APPLY = by_name(
     *(DIVISOR, OFFSET, NORMALIZE, STRIDE, DILATION, PADDING, BORDER, ANCHOR, FLIP),
-    *(CHANNELS, ALPHA, LINEAR, NAN, COMBINE, LAYOUT, RELU, THEN_POOL),
+    *(CHANNELS, ALPHA, LINEAR, NAN, COMBINE, LAYOUT, GROUPS, RELU, THEN_POOL),
 )
 
 # pool
@@ -137,7 +138,15 @@ POOL = by_name(POOL_SIZE, POOL_STRIDE, MODE, POOL_PADDING, PARTIAL, NAN, MEAN_LI
 
 # fit
 CROP = Option("crop", parse_flag, "Scale to cover the size, and cut the centre.")
-FIT = by_name(CROP, MEAN_LINEAR, NAN)
+STRETCH = Option("stretch", parse_flag, "Scale each side to the size, which changes the shape.")
+VIA = Option("via", size(1), "With --crop or --stretch, scale to this larger size, and then cut the centre.", "SIZE")
+FILTER = Option("filter", Choice(choices.Filter), "lanczos (default), bicubic or bilinear.")
+FIT = by_name(CROP, STRETCH, VIA, FILTER, MEAN_LINEAR, NAN)
+
+# Networks and their scores
+UNTIL = Option("until", str, "Stop at this layer, or at the end of this block. Default: the output.", "LAYER")
+LABELS = Option("labels", str, "Name the scores: a label on each line, or a model's config.json.", "FILE")
+GUESSES = Option("top", whole(1), "List this many of the best scores. Default: 10 for one image, else 1.", "N")
 
 # match and learn
 METHOD = Option("method", Choice(choices.MatchMethod), "pearson (default), cosine or dot.")

@@ -20,7 +20,19 @@ RANKS = {
     "erode": Rank("min", "The least value: dark areas grow."),
     "dilate": Rank("max", "The greatest value: bright areas grow."),
 }
-_FOR_WEIGHTS = ("divisor", "offset", "normalize", "dilation", "border", "anchor", "flip", "alpha", "combine", "layout")
+_FOR_WEIGHTS = (
+    "divisor",
+    "offset",
+    "normalize",
+    "dilation",
+    "border",
+    "anchor",
+    "flip",
+    "alpha",
+    "combine",
+    "layout",
+    "groups",
+)
 
 
 def is_rank(spec: str) -> bool:

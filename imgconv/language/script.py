@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 from imgconv.core.errors import ImgconvError, located
@@ -22,7 +22,7 @@ class Written(NamedTuple):
     words: list[str]
     folder: Folder  # where its paths start
     places: tuple[str, ...]  # for errors, from the outside in
-    files: tuple[str, ...]  # the step files that lead to it
+    files: tuple[str, ...]  # the step files, or a model's settings, that lead to it
 
     @contextmanager
     def located(self) -> Iterator[None]:
@@ -71,10 +71,37 @@ def _in_text(text: str, folder: Folder, outer: Written) -> Iterator[Written]:
             step = Written(
                 words, folder, (*outer.places, f"line {number}" if outer.files else f"step {count}"), outer.files
             )
-            yield from _in_file(step) if words[0].startswith("@") else [step]
+            yield from _spelled_out(step)
     if not count:
         with outer.located():
             raise ImgconvError("there are no steps. Write some, such as 'apply blur | pool'.")
+
+
+def _spelled_out(step: Written) -> Iterable[Written]:
+    first, *others = step.words
+    if not _is_model(first):
+        return _in_file(step) if first.startswith("@") else [step]
+    from imgconv.language import preparation
+
+    with step.located():
+        steps, files = preparation.steps_for([first.removeprefix("@"), *others], step.folder)
+    return [step._replace(words=words, files=(*step.files, *files)) for words in steps]
+
+
+def _is_model(word: str) -> bool:
+    return word.lower().endswith(".onnx")
+
+
+def only_model(spec: str, folder: Folder = HERE) -> list[str] | None:
+    """Return the words if the steps are one `FILE.onnx` with its options. Alone, its name needs no quotes."""
+    name = spec.removeprefix("@")
+    if _is_model(name) and folder.holds(folder.joined(name)):
+        return [name]
+    with suppress(ImgconvError):  # it is reported when the steps are read
+        steps = _split(name) if ".onnx" in name.lower() and "\n" not in name else []
+        if len(steps) == 1 and _is_model(steps[0][0]):
+            return steps[0]
+    return None
 
 
 def _in_file(step: Written) -> Iterator[Written]:
@@ -105,6 +132,8 @@ def steps_in(spec: str, folder: Folder = HERE, most: int = MAX_STEPS) -> list[Wr
     if spec.endswith(".steps") and not spec.startswith("@") and folder.holds(spec):
         raise ImgconvError(f"to read steps from a file, put @ before its name: @{spec}")
     outer, found = Written([spec], folder, (), ()), []
+    if model := only_model(spec, folder):
+        return list(_spelled_out(outer._replace(words=model)))
     for step in _in_file(outer) if only_file(spec, folder) else _in_text(spec, folder, outer):
         found.append(step)
         if len(found) > most:

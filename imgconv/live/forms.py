@@ -33,8 +33,15 @@ _AT_HAND = (
     "normalize",
     "relu",
     "crop",
+    "until",
 )
-_EXAMPLES = {"apply": "blur", "fit": "400", "ink": "28", "scale": "2"}  # what a new step starts with
+_EXAMPLES = {
+    "apply": "blur",
+    "fit": "400",
+    "ink": "28",
+    "scale": "2",
+    "standardize": "imagenet",
+}  # what a new step starts with
 
 Form = dict[str, Any]
 
@@ -108,10 +115,10 @@ def from_here(step: Written) -> list[str]:
     form = form_of(step.words)
     if not step.folder.path:
         return step.words
-    if form["verb"] in ("apply", "dense"):
+    if form["verb"] in ("apply", "dense", "model"):
         form["arguments"] = [moved(word, step.folder) for word in form["arguments"]]
-    if "--mask" in form["options"]:
-        form["options"]["--mask"] = [moved(word, step.folder) for word in form["options"]["--mask"]]
+    for flag in form["options"].keys() & {"--mask", "--labels"}:
+        form["options"][flag] = [moved(word, step.folder) for word in form["options"][flag]]
     return words_of(form)
 
 

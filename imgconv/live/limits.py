@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from imgconv.analysis.explanation import Layer
+from imgconv.analysis.explanation import Layer, has_network
 from imgconv.core import limits
 from imgconv.core.errors import ImgconvError
 
@@ -14,6 +14,7 @@ REQUEST_BYTES = 2**18
 STEPS, FAMILIES, KERNEL_SIDE, MAPS = 64, 128, 401, 512
 LAYER_VALUES, CHAIN_VALUES, MEDIAN_VALUES = 300_000_000, 2_000_000_000, 3_000_000_000
 CELLS, PICTURE_SIDE = 2**22, 8192
+NETWORK_LAYER_BYTES = 2**25  # past that, the page gets only the strongest maps
 _INSTEAD = "The command has no such limit."
 
 
@@ -45,7 +46,7 @@ def check_layers(layers: Sequence[Layer], side: int) -> None:
         problem = ""
         if values > most or total > max(CHAIN_VALUES, 4 * most):
             problem = f"its layers have {total:,} values up to here, which is past the page's limit"
-        elif layer.after.kind == "picture" and layer.after.channels > MAPS:
+        elif layer.after.kind == "picture" and layer.after.channels > MAPS and not has_network(layers):
             problem = f"{layer.after.channels:,} maps are past the page's limit of {MAPS}"
         elif layer.step.slides and max(y.extent, x.extent) > side and y.outputs * x.outputs > 1:
             problem = f"a window of {x.extent}x{y.extent} is past the page's limit of {side} on a side"

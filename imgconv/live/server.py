@@ -105,6 +105,7 @@ def _routes(studio: Studio) -> list[Route]:
         asking("chain", chain),
         asking("cells", cells),
         asking("part", part),
+        asking("layer", lambda asked: _json(session(asked).layer(asked["index"]))),
         asking("overviews", lambda asked: _json(session(asked).maps[asked["number"]].overviews)),
         asking("result", lambda asked: Response(session(asked).result(), media_type=_BYTES)),
         asking("kernel", lambda asked: Response(session(asked).kernel_file(asked["step"]), media_type=_BYTES)),

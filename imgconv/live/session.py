@@ -6,6 +6,8 @@ import math
 import os
 import shlex
 from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,9 +24,13 @@ from imgconv.language import script
 from imgconv.live import limits
 from imgconv.live.chains import PageChain, in_step
 from imgconv.live.pictures import Picture
+from imgconv.steps import plan
 from imgconv.steps.crop import Crop
 from imgconv.views import painting
 from imgconv.views.explorer import data
+
+if TYPE_CHECKING:
+    from imgconv.views.explorer.network import NetworkView
 
 _SENT_VALUES, _SENT_PICTURE_VALUES = 2**14, 2**17
 _EACH_LINE = r"%s\n"
@@ -34,18 +40,43 @@ _NEAR = 32  # rows or columns that are pulled together with those between them
 class Session:
     def __init__(self, picture: Picture, chain: PageChain, kernel_side: int) -> None:
         self.picture, self.chain = picture, chain
-        frame = result = picture.image.frames[0]
+        self.frame = result = picture.image.frames[0]
         for index, group in enumerate(chain.groups):
             with in_step(index):
-                result = result.then(*group)
-        steps = result.steps[len(frame.steps) :]
-        limits.check_layers(explanation.layers(frame.layout, steps), kernel_side)
-        self.probes = probing.probes(frame, steps)
-        self.maps = [picture.maps, *(data.Maps(probe.after, picture.maps.profile) for probe in self.probes)]
+                try:
+                    result = result.then(*group)
+                except ImgconvError:
+                    plan.refuse_if_pooling_is_the_cause(
+                        self.frame.layout, result.steps[len(self.frame.steps) :] + group
+                    )
+                    raise
+        self.steps = result.steps[len(self.frame.steps) :]
+        self.layers = explanation.layers(self.frame.layout, self.steps)
+        limits.check_layers(self.layers, kernel_side)
         self._pullers: dict[str, tuple[tuple[int, int, int], Pull]] = {}
 
+    @cached_property
+    def probes(self) -> list[probing.Probe]:
+        return probing.probes(self.frame, self.steps)
+
+    @cached_property
+    def maps(self) -> list[data.Maps]:
+        return [self.picture.maps, *(data.Maps(probe.after, self.picture.maps.profile) for probe in self.probes)]
+
+    @cached_property
+    def network(self) -> "NetworkView":
+        from imgconv.views.explorer.network import NetworkView
+
+        return NetworkView(self.picture.name, self.frame, self.layers)
+
     def description(self) -> data.Record:
+        if explanation.has_network(self.layers):
+            return self.network.description()
         return data.description(self.picture.name, self.probes, self.maps, _contents)
+
+    def layer(self, index: int) -> data.Record:
+        """Return one layer of a network, with its numbers."""
+        return self.network.layer(index, *self.network.allowance(limits.NETWORK_LAYER_BYTES, [index]))
 
     def cells(self, plane: str, rows: Sequence[int], columns: Sequence[int]) -> Array:
         """Return the numbers at these rows and columns of a plane, with 0 where either is -1."""
@@ -80,7 +111,7 @@ class Session:
 
     @property
     def result_name(self) -> str:
-        image, last = self.picture.image, self.probes[-1].after.layout
+        image, last = self.picture.image, self.layers[-1].after
         format = choice.own_format(image.metadata.format)
         if last.kind != "picture" and not format.has("numbers"):
             format = registry.BY_NAME["txt"]

@@ -41,7 +41,10 @@ class Start(NamedTuple):
 class Studio:
     """`steps` and `picture` come from the command line. The page may use their files, the samples, and no others."""
 
-    def __init__(self, steps: str | None, picture: Picture | None, reading: Reading) -> None:
+    def __init__(self, steps: str | None, picture: Picture | None, reading: Reading, labels: str | None = None) -> None:
+        if labels is not None:
+            written = grammar.with_labels(script.steps_in(steps or "apply identity"), labels)
+            steps = "\n".join(script.spelled(forms.from_here(step)) for step in written)
         self.shelf, self.reading = Shelf(reading), reading
         smiley, photo = (self.shelf.keep(self._sample(path)) for path in (_SMILEY, _PHOTO))
         self.starts = [
@@ -59,12 +62,15 @@ class Studio:
 
         self.first: Start | None = None
         if steps or picture:
-            draws = not picture and any(step.may_give_scores for step in chains[1].steps)
+            reads_photos = any(step.is_network and step.input_channels != 1 for step in chains[1].steps)
+            draws = not picture and not reads_photos and any(step.may_give_scores for step in chains[1].steps)
             number = self.shelf.keep(picture) if picture else None if draws else photo
             self.first = Start("", "", steps or "apply identity", number)
         # A chain that is still as its file has it goes by that file's name in the command.
         specs = [start.steps for start in (*self.starts, self.first) if start]
-        self._short = {self.reader.read(spec).text: spec for spec in specs if script.only_file(spec)}
+        self._short = {
+            self.reader.read(spec).text: spec for spec in specs if script.only_file(spec) or script.only_model(spec)
+        }
         if self.first and self.first.picture is not None:
             # Tried now, so that an error shows on the terminal.
             self.session(self.first.picture, self.reader.read(self.first.steps).text)

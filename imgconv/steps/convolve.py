@@ -40,6 +40,7 @@ class ApplySettings(NamedTuple):
     linear: bool | None = None
     nan: NanMode = "spread"
     combine: Combine | None = None
+    groups: int = 1
     # The grammar sees to these three: they say how to read the kernel, and which steps follow this one.
     layout: BankLayout = "oihw"
     relu: bool = False
@@ -53,6 +54,8 @@ class Convolve(Step):
     passes_through = False  # whether this frame is a channel of a stack that the user did not pick
 
     def __init__(self, bank: Bank, given: ApplySettings) -> None:
+        if bank.refusal:
+            raise ImgconvError(bank.refusal, *bank.files[:1])
         brought = _brought(bank, given)
         self.linear_on_pictures = brought.pop("linear", False)
         self.settings = settings = given._replace(**brought)
@@ -60,6 +63,11 @@ class Convolve(Step):
             raise ImgconvError("<--normalize> sets the divisor itself. Leave out <--divisor> or <--normalize>.")
         if bank.sums_channels and settings.channels:
             raise ImgconvError("a 4-D bank sums over all channels. Leave out <--channels>.")
+        if settings.groups > 1 and not bank.sums_channels:
+            raise ImgconvError("<--groups> is for a 4-D bank. Other kernels filter each channel on its own already.")
+        if len(bank.kernels) % settings.groups:
+            filters = counted(len(bank.kernels), "filter")
+            raise ImgconvError(f"{filters} do not split into {settings.groups} equal groups. Change <--groups>.")
         self.combine = settings.combine or bank.combine
         self.final_offset = (settings.offset or 0.0) if self.combine else 0.0
         self.bank = bank._replace(kernels=tuple(_adjusted(each, settings, bool(self.combine)) for each in bank.kernels))
@@ -137,14 +145,25 @@ class Convolve(Step):
         return after._replace(channels=after.channels * len(kernels), maps=tuple(own))
 
     def _check_inputs(self, before: Layout) -> None:
-        wanted, colours = len(self.bank.kernels[0].weights), before.channels - before.alpha * before.map_count
-        if wanted != colours and not (before.alpha and wanted == before.channels):
-            hint = "Add <--gray=True>." if wanted == 1 and colours == 3 else "For Keras weights, add <--layout hwio>."
-            if wanted == 3 and colours == 1:
-                hint = "Use a colour image."
+        wanted, colours = self.input_channels, before.channels - before.alpha * before.map_count
+        if wanted and wanted != colours and not (before.alpha and wanted == before.channels):
             raise ImgconvError(
-                f"the bank takes {counted(wanted, 'channel')}, but its input is {before.size} with {colours}. {hint}"
+                f"the bank takes {counted(wanted, 'channel')}, but its input is {before.size} with {colours}. "
+                f"{self._way_to_fit(before, colours)}"
             )
+
+    def _way_to_fit(self, before: Layout, colours: int) -> str:
+        filters, (inputs, height, width) = len(self.kernels), self.kernels[0].weights.shape
+        groups, rest = divmod(colours, inputs)
+        ways = ["Add <--gray=True>"] if inputs == 1 and before.model != "gray" and not before.maps else []
+        if not rest and filters % groups == 0:
+            layer = "depthwise" if inputs == 1 else "grouped"
+            ways.append(f"For a {layer} layer, add <--groups {groups}>" if groups > 1 else "Leave out <--groups>")
+        if (inputs, colours) == (3, 1) and self.settings.layout == "oihw" and (filters, height) != (3, 1):
+            ways.append("Use a colour image")
+        elif self.settings.layout == "oihw" and height == colours and max(filters, inputs) < max(height, width, 12):
+            ways.append("For Keras weights, add <--layout hwio>")
+        return ". ".join(ways or ["Give it the maps of the layer before it"]) + "."
 
     def _check_not_swapped(self, before: Layout) -> None:
         """Refuse a picture as the kernel of an image that fits inside it: those are a photo and its kernel."""
@@ -182,7 +201,7 @@ class Convolve(Step):
             weights[:, :, self.anchor[1], self.anchor[0]] = 1
             ones, anchor = np.ones(len(kernels)), (self.anchor[1], self.anchor[0])
             return Recipe(weights, summed, ones, 0 * ones, self.window(before), anchor, combine=self.combine and "max")
-        alpha = "plain" if summed and weights.shape[1] == before.channels else self.settings.alpha
+        alpha = "plain" if self.input_channels == before.channels else self.settings.alpha
         modes = (alpha if alpha != "auto" else "keep" if _has_negative(kernel) else "weight" for kernel in kernels)
         return Recipe(
             weights,
@@ -197,6 +216,7 @@ class Convolve(Step):
             ignore_nan=self.settings.nan == "ignore",
             combine=self.combine,
             final_offset=_in_units(self.final_offset, before),
+            groups=self.settings.groups,
         )
 
     def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
@@ -225,7 +245,7 @@ class Convolve(Step):
 
     @property
     def input_channels(self) -> int | None:
-        return len(self.kernels[0].weights) if self.bank.sums_channels else None
+        return len(self.kernels[0].weights) * self.settings.groups if self.bank.sums_channels else None
 
     def rule(self, before: Layout) -> Rule:
         recipe, remarks = self.recipe(before), []
@@ -235,7 +255,7 @@ class Convolve(Step):
             remarks.append("in linear light")
         if recipe.ignore_nan:
             remarks.append("with NaN left out")
-        sums = Sums(recipe.weights, recipe.divisors, recipe.offsets, recipe.summed, recipe.combine, recipe.final_offset)
+        sums = Sums(**{name: getattr(recipe, name) for name in Sums._fields})
         return Rule(sums=sums, mixes=recipe.summed, chosen=recipe.chosen, remarks=tuple(remarks))
 
 

@@ -8,6 +8,7 @@ from imgconv.core.errors import ImgconvError
 from imgconv.core.layout import FLOAT64, Array, DType, Layout
 from imgconv.core.window import Window
 from imgconv.steps.channels import Flatten
+from imgconv.steps.labels import Labels, labelled
 from imgconv.steps.rule import Rule, Sums
 from imgconv.steps.step import Step, without_white
 
@@ -15,14 +16,16 @@ from imgconv.steps.step import Step, without_white
 class Dense(Step):
     """`weights @ values + bias`, with the values in PyTorch's order: channel by channel, row by row."""
 
-    may_give_scores = True
+    may_give_scores = takes_one_size = True
 
-    def __init__(self, weights: Array, bias: Array | None, name: str = "", path: str = "") -> None:
+    def __init__(
+        self, weights: Array, bias: Array | None, name: str = "", path: str = "", labels: Labels | None = None
+    ) -> None:
         if weights.ndim != 2:
             raise ImgconvError(f"dense needs weights of shape (outputs, inputs), not {weights.shape}.")
         if bias is not None and bias.shape != weights.shape[:1]:
             raise ImgconvError(f"dense has {len(weights)} outputs, but a bias of shape {bias.shape}.")
-        self.weights, self.bias, self.name, self.path = weights, bias, name, path
+        self.weights, self.bias, self.name, self.path, self.labels = weights, bias, name, path, labels
 
     __eq__ = object.__eq__  # comparing the weights would cost more than planning again
     __hash__ = object.__hash__
@@ -37,7 +40,7 @@ class Dense(Step):
 
     @property
     def files(self) -> tuple[str, ...]:
-        return (self.path,)
+        return (self.path, *super().files)
 
     def window(self, before: Layout) -> Window:
         return Window.whole(before.height, before.width)
@@ -51,7 +54,8 @@ class Dense(Step):
                 f"the weights take {inputs} values, but their input is {seen.dimensions} = {given}. "
                 "Use an image of the size that the network was made for, or put `fit SIZE --crop` or `ink SIZE` first."
             )
-        return Layout(1, 1, outputs, without_white(before, self.weights.dtype).dtype, kind="scores", features=True)
+        dtype = without_white(before, self.weights.dtype).dtype
+        return labelled(Layout(1, 1, outputs, dtype, kind="scores", features=True), self.labels)
 
     def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
         dtype = bounds.float_type(floats) if bounds.bounded else FLOAT64  # float32 could overflow on the way
@@ -76,6 +80,9 @@ class Softmax(Step):
 
     may_give_scores = True
 
+    def __init__(self, labels: Labels | None = None) -> None:
+        self.labels = labels
+
     def window(self, before: Layout) -> Window | None:
         if before.channels > 1:
             return None
@@ -89,7 +96,7 @@ class Softmax(Step):
         if before.alpha:
             raise ImgconvError("softmax takes scores, not a picture with alpha. Put a 4-D bank or dense before it.")
         ranked = before.height == 1 and min(before.width, before.channels) == 1
-        return without_white(before)._replace(kind="chances" if ranked else "picture")
+        return labelled(without_white(before)._replace(kind="chances" if ranked else "picture"), self.labels)
 
     def stage(self, before: Layout, bounds: Bounds, floats: DType) -> Stage:
         dtype, window = bounds.float_type(floats), self.window(before)

@@ -8,8 +8,9 @@ import numpy as np
 from imgconv.compute.bounds import Bounds, fits_float32
 from imgconv.compute.stage import Stage
 from imgconv.compute.strips import Program
-from imgconv.core.errors import located
+from imgconv.core.errors import ImgconvError, located
 from imgconv.core.layout import FLOAT32, FLOAT64, DType, Layout
+from imgconv.core.words import spoken_list
 from imgconv.steps.step import Step
 
 _FLOAT32_ERROR = 2**-21  # of one stage, as a share of the largest sum that it can meet: eight roundings' worth
@@ -22,8 +23,38 @@ def layouts(source: Layout, steps: tuple[Step, ...]) -> list[Layout]:
     found = [source]
     for number, step in enumerate(steps, 1):
         with located(f"step {number} ({step.title})" if len(steps) > 1 else ""):
-            found.append(step.layout(found[-1]))
+            try:
+                found.append(step.layout(found[-1]))
+            except ImgconvError:
+                refuse_if_pooling_is_the_cause(source, steps[:number])
+                raise
     return found
+
+
+def refuse_if_pooling_is_the_cause(source: Layout, steps: Sequence[Step]) -> None:
+    """Given steps whose last does not fit, say so if it would with pooling that rounds down, as PyTorch's does."""
+    *earlier, last = steps
+    if not last.takes_one_size:
+        return
+    pools = [place for place, step in enumerate(earlier) if step.without_partial() is not step]
+    given = _last_layout(source, earlier)
+    for changed in (pools, *([place] for place in pools)):
+        others = [step.without_partial() if place in changed else step for place, step in enumerate(earlier)]
+        if given and (wanted := _last_layout(source, others)) and _last_layout(wanted, [last]):
+            numbers = spoken_list([str(place + 1) for place in changed])
+            raise ImgconvError(
+                f"its input is {given.dimensions}, but it takes {wanted.dimensions}. Add --partial drop to the pool in "
+                f"step{'s' if len(changed) > 1 else ''} {numbers}, which then rounds the size down, as PyTorch does."
+            )
+
+
+def _last_layout(layout: Layout, steps: Sequence[Step]) -> Layout | None:
+    try:
+        for step in steps:
+            layout = step.layout(layout)
+    except ImgconvError:
+        return None
+    return layout
 
 
 @lru_cache(maxsize=48)
@@ -53,6 +84,8 @@ def _float32_error(source: Bounds, stages: Sequence[Stage]) -> float:
 def _float32_suffices(source: Bounds, stages: Sequence[Stage], result: DType) -> bool:
     if any(stage.gain and not 1e-12 < stage.gain < 1e12 for stage in stages):
         return False
+    if any(stage.reads_whole and stage.bounds.dtype == FLOAT32 for stage in stages):
+        return True  # a network has rounded to float32 in every layer, so float64 around it would gain nothing
     if result.kind != "f":
         return _float32_error(source, stages) <= 0.5  # rounding adds the other half of a level
     if sum(stage.rounds for stage in stages) <= 1:  # nothing comes later to magnify its error

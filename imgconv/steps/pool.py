@@ -64,6 +64,11 @@ class Pool(Step):
             )
         return Window(y, x)
 
+    def without_partial(self) -> Step:
+        if self.partial == "drop" or isinstance(self.size, str) or isinstance(self.padding, str):
+            return self
+        return Pool(self.size, self.stride, self.mode, self.padding, "drop", self.nan, self.linear)
+
     def layout(self, before: Layout) -> Layout:
         if self.linear:
             check_has_light(before)

@@ -1,15 +1,19 @@
 """What every step answers to."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from imgconv.compute.bounds import Bounds
 from imgconv.compute.stage import Stage
 from imgconv.core.errors import ImgconvError
 from imgconv.core.kernel import Bank, Kernel
-from imgconv.core.layout import FLOAT32, FLOAT64, DType, Layout
+from imgconv.core.layout import FLOAT32, FLOAT64, Array, DType, Layout
 from imgconv.core.window import Window
-from imgconv.steps.rule import Rule
+from imgconv.steps.rule import Row, Rule
+
+if TYPE_CHECKING:
+    from imgconv.core.sight import Sight
+    from imgconv.steps.labels import Labels
 
 DIMMEST = 1 / 8  # a step that leaves less of a picture's brightness gives features, not a darker picture
 
@@ -29,6 +33,8 @@ class Step:
 
     stores: DType | None = None  # the type into which it rounds, if it ends a chain for a writer
     may_give_scores = False  # whether its result can be a list of scores in place of a picture
+    takes_one_size = False  # whether its weights fit only one size of input
+    labels: "Labels | None" = None  # of its scores
 
     def layout(self, before: Layout) -> Layout:
         """Describe the result, or raise if the step does not fit."""
@@ -46,10 +52,14 @@ class Step:
         """Return the step to take on one channel of a stack."""
         return self
 
+    def without_partial(self) -> "Step":
+        """Return the step that drops the windows which hang over the edge."""
+        return self
+
     @property
     def files(self) -> tuple[str, ...]:
         """The files that the step was read from."""
-        return ()
+        return (self.labels.path,) if self.labels else ()
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and vars(other) == vars(self)
@@ -62,6 +72,7 @@ class Step:
     slides = False  # whether its window visits one place after another, which views can animate
     prepares = False  # whether it makes a new picture, from which fields and traces then count
     pools = False  # whether it sums up the real pixels of a window; padding then has no value
+    is_network = False  # whether it has layers of its own, which `inner_rows` and `inner_values` give
 
     @property
     def title(self) -> str:
@@ -84,6 +95,19 @@ class Step:
     def input_channels(self) -> int | None:
         """How many channels its weights were made for, if it matters."""
         return None
+
+    @property
+    def input_size(self) -> tuple[int | None, int | None]:
+        """The width and height that it was made for; None where any will do."""
+        return None, None
+
+    def inner_rows(self, before: Layout, sight: "Sight | None") -> list[Row]:
+        """Describe its layers, given what the pixels of its input see."""
+        return []
+
+    def inner_values(self, before: Layout, bounds: Bounds, pixels: Array) -> list[Array]:
+        """Compute all its layers."""
+        return []
 
     def rule(self, before: Layout) -> Rule:
         return Rule(f"{self.title}({{all}})", mixes=self.layout(before).channels != before.channels)

@@ -42,6 +42,11 @@ class Exhibit:
     def page(self) -> Iterable[bytes]:
         from imgconv.views.explorer import page
 
+        if explanation.has_network(self.layers):
+            from imgconv.views.explorer.network import NetworkView
+
+            cell = self.at and (*self.at, self.traces[0][1].channel)
+            return page.network_page(NetworkView(self.name, self.frame, self.layers), cell)
         page.check_size(self.layers)
         pinned = self.at and (*self.at, self.computed[-1].trace_cell(*self.at, self.channel).channel)
         return page.page(self.name, self.computed, self.profile, pinned)

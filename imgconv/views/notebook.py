@@ -2,6 +2,7 @@
 
 import html
 
+from imgconv.analysis import explanation
 from imgconv.core.kernel import Bank, Kernel
 from imgconv.image import Image
 from imgconv.views import grid, markup, painting
@@ -23,7 +24,9 @@ def image_png(image: Image) -> bytes:
     """Draw the first frame; its first maps, if it has several."""
     frame, profile = image.frames[0].decoded(), image.metadata.icc
     if frame.layout.kind != "picture":
-        return painting.encoded(raster.pixels(parts.bars(frame.pixels().ravel(), frame.layout.kind == "chances")))
+        return painting.encoded(
+            raster.pixels(parts.bars(frame.pixels().ravel(), frame.layout.kind == "chances", frame.layout.classes))
+        )
     tiles = tiles_of([frame])[:_MOST_TILES]
     side = _PICTURE_SIDE // parts.across(len(tiles))
     drawing = parts.maps(frame, tiles, profile, side, min(_LEAST_SIDE, side))
@@ -41,7 +44,7 @@ def kernel_png(kernel: Kernel) -> bytes:
 
 def explorer_html(exhibit: Exhibit, sizes: str) -> str:
     """Put the explorer in a frame, where its scripts and styles cannot touch the notebook's."""
-    if page.value_count(exhibit.layers) > _PAGE_VALUES:
+    if not explanation.has_network(exhibit.layers) and page.value_count(exhibit.layers) > _PAGE_VALUES:
         advice = "The layers are too large for a notebook. Shrink the image with fit, or use save('page.html')."
         return f"<pre>{html.escape(sizes)}</pre><p>{advice}</p>"
     source = html.escape(b"".join(exhibit.page()).decode())

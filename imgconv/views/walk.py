@@ -19,6 +19,8 @@ _INSTEAD = "Write -o page.html to explore it, or add --at X,Y for one cell's wor
 def check_size(layers: Sequence[Layer]) -> None:
     """Refuse, before any pixel is read, what is too large to follow by eye."""
     sliding = [layer for layer in layers if layer.step.slides]
+    if any(layer.step.is_network for layer in layers):
+        raise ImgconvError("an animation cannot follow a whole network. Write -o page.html to explore it.")
     if not sliding:
         raise ImgconvError("no step has a window to slide. Add apply or pool.")
     if len(sliding) > MAX_SLIDES:

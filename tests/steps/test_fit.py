@@ -12,7 +12,7 @@ from scipy import ndimage
 
 import imgconv
 from imgconv.compute import resampling
-from imgconv.compute.methods import lanczos
+from imgconv.compute.methods import resampler
 from imgconv.core.window import Scaling
 
 
@@ -61,13 +61,13 @@ def test_crop_covers_the_size_and_cuts_the_centre(rng, shape, size, scaled, corn
 
 @given(st.integers(1, 60), st.integers(1, 200))
 def test_no_output_has_more_gain_than_the_bounds_assume(length, scaled):
-    assert np.abs(lanczos.weights(Scaling(length, scaled, scaled), 0, scaled)).sum(axis=1).max() <= lanczos.GAIN
+    assert np.abs(resampler.weights(Scaling(length, scaled, scaled), 0, scaled)).sum(axis=1).max() <= resampler.GAIN
 
 
 def test_tiles_and_chunks_leave_no_seam(rng, engine, monkeypatch):
     pixels = rng.integers(0, 256, (300, 500, 3), np.uint8)
     engine(tile_bytes=2000)
-    monkeypatch.setattr(lanczos, "_CHUNK_VALUES", 100)
+    monkeypatch.setattr(resampler, "_CHUNK_VALUES", 100)
     blurred = ndimage.uniform_filter(pixels.astype(float), (3, 3, 1), mode="nearest")
     expected = ndimage.uniform_filter(by_lanczos(blurred, 170, 102), (3, 3, 1), mode="nearest")
     assert_allclose(imgconv.run(pixels, "apply blur | fit 170 | apply blur"), expected, atol=1e-3)

@@ -3,12 +3,11 @@
 import sys
 import time
 from collections import Counter
-from collections.abc import Sequence
 
-from imgconv.cli.batch.tasks import Guess, Outcome
+from imgconv.cli.batch.tasks import Outcome
 from imgconv.cli.reporter import Reporter, is_terminal, say
 from imgconv.core.errors import ExistsError, ImgconvError, Note
-from imgconv.core.words import brief, counted, exact, printable
+from imgconv.core.words import counted
 
 _MOST_EXISTING = 10
 
@@ -21,7 +20,7 @@ class Ledger:
         self.written = self.skipped = 0
         self.failures: list[ImgconvError] = []
         self.notes: Counter[Note] = Counter()
-        self.guesses: dict[int, tuple[str, Sequence[Guess]]] = {}  # by the input's place in the batch
+        self.guesses: dict[int, tuple[str, Outcome]] = {}  # by the input's place in the batch
 
     def fail(self, error: ImgconvError) -> None:
         self.failures.append(error.with_traceback(None))
@@ -32,7 +31,7 @@ class Ledger:
         elif outcome.error:
             self.fail(outcome.error)
         elif outcome.guesses:
-            self.guesses[place] = (path, outcome.guesses)
+            self.guesses[place] = (path, outcome)
         else:
             self.written += 1
             self.notes.update(note.in_general() for note in outcome.notes)
@@ -53,18 +52,14 @@ class Ledger:
         return 1 if self.failures else 0
 
     def _print_guesses(self) -> None:
-        rows = [(path, guess) for _, (path, guesses) in sorted(self.guesses.items()) for guess in guesses]
-        if not self.table:
-            # A tab or a line break in a name is escaped, so that each line keeps its three fields.
-            sys.stdout.writelines(f"{printable(path)}\t{guess.number}\t{exact(guess.score)}\n" for path, guess in rows)
-            return
-        from imgconv.views.terminal import styled
+        from imgconv.cli.output import guesses
 
-        cells = [
-            (path, str(guess.number), f"{guess.score:.1%}" if guess.is_chance else brief(guess.score))
-            for path, guess in rows
-        ]
-        self.reporter.show(styled.columns([("file", "guess", "score"), *cells], right=(1, 2)))
+        outcomes = [self.guesses[place] for place in sorted(self.guesses)]
+        rows = [(path, guess) for path, outcome in outcomes for guess in outcome.guesses]
+        if self.table:
+            guesses.print_table(rows, outcomes[0][1].are_chances, self.reporter)
+        else:
+            guesses.print_lines(rows)
 
     def _report_failures(self) -> None:
         # After a second run over a large folder, existing outputs would bury the failures that matter.

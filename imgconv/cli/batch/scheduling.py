@@ -58,7 +58,9 @@ def run(job: Job, paths: Sequence[str], reporter: Reporter) -> int:
         connected(cluster) if cluster else ThreadPoolExecutor(workers) as executor,
         progress.showing(reporter, counted(len(tasks), "file"), len(tasks)) as bar,
     ):
-        work = partial(carry_out, saving=job.saving, threads=1 if cluster else cores // workers)
+        work = partial(
+            carry_out, saving=job.saving, top=job.placing.top or 1, threads=1 if cluster else cores // workers
+        )
         for place, outcome in _outcomes(executor, work, tasks, ahead=1024 if cluster else 4 * workers):
             ledger.record(place, names[place], outcome)
             bar.advance(1)

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
+from imgconv.analysis.guesses import Guess, best
 from imgconv.cli.batch import memory
 from imgconv.cli.inputs import Input
 from imgconv.cli.output import writing
@@ -11,7 +10,6 @@ from imgconv.cli.output.planner import Plan
 from imgconv.compute.threads import Threads, using
 from imgconv.core.errors import FileError, ImgconvError, Note, located
 from imgconv.export.choice import Saving
-from imgconv.image import Frame
 
 
 class Task(NamedTuple):
@@ -19,34 +17,22 @@ class Task(NamedTuple):
     plan: Plan
 
 
-class Guess(NamedTuple):
-    """The highest of a frame's scores."""
-
-    number: int
-    score: float
-    is_chance: bool  # whether the scores are shares of 1, as after softmax
-
-
 class Outcome(NamedTuple):
     error: ImgconvError | None = None
     notes: tuple[Note, ...] = ()
     guesses: tuple[Guess, ...] = ()
+    are_chances: bool = False  # whether their scores are shares of 1, as after softmax
 
 
-def _guess(frame: Frame) -> Guess:
-    scores = frame.pixels().ravel()
-    best = int(np.nan_to_num(scores, nan=-np.inf).argmax())
-    return Guess(best, float(str(scores[best])), frame.layout.kind == "chances")  # through text: float32's few digits
-
-
-def carry_out(task: Task, saving: Saving, threads: int) -> Outcome:
+def carry_out(task: Task, saving: Saving, top: int, threads: int) -> Outcome:
     item, format = task.item.unopened(), task.plan.format  # a copy, so that the task does not keep the file's bytes
     try:
         image = item.result
         needed = memory.needed(image, format.name if format else "npy")
         with memory.budget().holding(needed), using(Threads(threads)), located(item.path):
             if format is None:
-                return Outcome(guesses=tuple(map(_guess, image.frames)))
+                guesses = tuple(guess for frame in image.frames for guess in best(frame, top))
+                return Outcome(guesses=guesses, are_chances=image.layout.kind == "chances")
             return Outcome(notes=tuple(writing.write(image, task.plan, saving, exact=False).notes))
     except ImgconvError as error:
         # Without its traceback, which would keep the file's pixels alive until the batch ends.

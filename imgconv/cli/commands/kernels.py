@@ -1,12 +1,15 @@
 """imgconv kernels"""
 
+import math
+import os
+import shlex
 import sys
 from typing import TYPE_CHECKING, Annotated
 
 from imgconv.cli.commands import parameters as cli
 from imgconv.cli.reporter import Reporter, is_terminal
 from imgconv.cli.standard import STANDARD
-from imgconv.core.errors import ImgconvError
+from imgconv.core.errors import ImgconvError, located
 from imgconv.core.words import brief, counted
 
 if TYPE_CHECKING:
@@ -17,6 +20,7 @@ imgconv kernels
 imgconv kernels gaussian:1
 imgconv kernels blur -f latex
 imgconv kernels spreadsheet.csv -o clean.txt
+imgconv kernels net.onnx
 imgconv kernels 'model.safetensors#conv1.weight' -o filters.png
 """
 
@@ -35,7 +39,7 @@ def kernels(
 ) -> None:
     """List the named kernels, or print one as it was understood.
 
-    On a pipe it is printed as a kernel file.
+    On a pipe it is printed as a kernel file. Of a network's file, the tensors are listed.
     """
     reporter = Reporter(quiet, color)
     if kernel is None:
@@ -44,6 +48,9 @@ def kernels(
                 "-o and -f need a kernel to write. Name one, as in: imgconv kernels sharpen -o sharpen.txt"
             )
         _list(reporter)
+        return
+
+    if not (output or format) and _list_tensors(kernel, reporter):
         return
 
     from imgconv.cli.output import planner, writing
@@ -98,6 +105,29 @@ def _list(reporter: Reporter) -> None:
     ranked = [(f"{name}:3", rank.summary) for name, rank in ranks.RANKS.items()]
     groups = {"Named": named(catalog.built_in()), "Families": made, "Rank filters": ranked, "Yours": named(own)}
     reporter.show(styled.stacked(styled.columns([(title, ""), *rows]) for title, rows in groups.items() if rows))
+
+
+def _list_tensors(path: str, reporter: Reporter) -> bool:
+    """List the tensors in a network's file, if that is what this is."""
+    if not (os.path.isfile(path) and path.lower().endswith((".onnx", ".safetensors", ".npz"))):
+        return False
+    from imgconv.formats.arrays import tensors
+    from imgconv.formats.source import Source
+    from imgconv.views.terminal import styled
+
+    source = Source.from_path(path)
+    with located(path):
+        found = tensors.to_choose_from(source) if tensors.holds_tensors(source) else None
+    if found is None:
+        return False
+    rows = [(name, each.dimensions, each.type, f"{math.prod(each.shape):,}") for name, each in found.items()]
+    total = counted(sum(math.prod(each.shape) for each in found.values()), "value")
+    remark = f"{total} in {counted(len(found), 'tensor')}."
+    if bank := next((name for name, each in found.items() if len(each.shape) == 4), None):
+        remark += f" To draw one: imgconv kernels {shlex.quote(f'{path}#{bank}')} -o filters.png"
+    table = styled.columns([("tensor", "shape", "type", "values"), *rows], right=(3,))
+    reporter.show(styled.stacked([table, [styled.line(remark, "dim")]]))
+    return True
 
 
 def _print(bank: "Bank", reporter: Reporter) -> None:

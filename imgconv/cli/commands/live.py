@@ -16,6 +16,7 @@ imgconv live
 imgconv live photo.jpg
 imgconv live 'apply sharpen | pool' smiley.txt
 imgconv live @network.steps
+imgconv live net.onnx photo.jpg
 """
 
 _PORT = Option("port", whole(0, 65535), "Listen on this port. Default: any free one.", "N")
@@ -31,6 +32,7 @@ def live(
     ] = None,
     port: Annotated[int, cli.typed(_PORT, cli.FIRST)] = 0,
     no_browser: Annotated[bool, cli.typed(_NO_BROWSER, cli.FIRST)] = False,
+    labels: cli.Labels = None,
     gray: cli.Gray = False,
     frames: cli.Frames = False,
     max_pixels: cli.MaxPixels = MAX_PIXELS,
@@ -56,7 +58,7 @@ def live(
     if image is not None:
         item = Input(image, reading)
         picture = Picture(os.path.basename(item.label), None if image == STANDARD else image, item.source, reading)
-    server = Server(Studio(steps, picture, reading), port)
+    server = Server(Studio(steps, picture, reading, labels), port)
     process.resume_collection()
     with process.until_interrupted():
         serving = threading.Thread(target=server.serve, daemon=True)  # so Ctrl-C need not wait for a long answer
@@ -74,7 +76,7 @@ def _is_image(word: str) -> bool:
     from imgconv.formats import registry
     from imgconv.formats.source import image_and_part
 
-    if word.startswith("@") or word.endswith(".steps"):
+    if word.startswith("@") or word.lower().endswith((".steps", ".onnx")):
         return False
     is_named = " " not in word and registry.suffix_of(word) in registry.BY_SUFFIX
     return word == STANDARD or is_named or os.path.isfile(image_and_part(word)[0])

@@ -80,7 +80,7 @@ Images = Annotated[
     list[str] | None,
     argument("[IMAGE...]", "Pictures, .npy arrays, text matrices or folders. Default: standard input."),
 ]
-Steps = Annotated[str, argument("STEPS", "Steps joined by |, in quotes. @FILE stands for the steps in that file.")]
+Steps = Annotated[str, argument("STEPS", "Steps joined by |, in quotes; @FILE for the steps in a file; or FILE.onnx.")]
 
 Divisor = Annotated[float | None, typed(options.DIVISOR, "Convolution")]
 Offset = Annotated[_Offset | None, typed(options.OFFSET, "Convolution")]
@@ -95,6 +95,7 @@ Channels = Annotated[_Names | None, typed(options.CHANNELS, "Convolution")]
 Alpha = Annotated[choices.AlphaMode, typed(options.ALPHA, "Convolution")]
 Linear = Annotated[bool | None, typed(options.LINEAR, "Convolution")]
 Combine = Annotated[choices.Combine | None, typed(options.COMBINE, "Convolution")]
+Groups = Annotated[int, typed(options.GROUPS, "Convolution")]
 Relu = Annotated[bool, typed(options.RELU, "Convolution")]
 ThenPool = Annotated[_Window | None, typed(options.THEN_POOL, "Convolution")]
 
@@ -107,6 +108,9 @@ MeanLinear = Annotated[bool, typed(options.MEAN_LINEAR, "Pooling")]
 
 Regions = Annotated[list[_Region] | None, typed(options.REGION, FIRST)]
 Mask = Annotated[str | None, typed(options.MASK, FIRST)]
+
+Labels = Annotated[str | None, typed(options.LABELS, "Scores")]
+Top = Annotated[int | None, typed(options.GUESSES, "Scores")]
 
 Nan = Annotated[choices.NanMode, typed(options.NAN, "Input")]
 Layout = Annotated[choices.BankLayout, typed(options.LAYOUT, "Input")]

@@ -8,12 +8,16 @@ imgconv run 'apply edge-detect --padding valid | relu | pool --size 2' photo.jpg
 imgconv run 'fit 1600 | apply unsharp:0.8' photos/ -d web/
 imgconv run 'gray | apply sobel | scale 0.5' photos/ -d edges/
 imgconv run @network.steps 7.png
+imgconv run net.onnx photo.jpg --top 5
+imgconv run 'net.onnx --until layer2' photo.jpg -o maps.png
 """
 
 
 def run(
     steps: cli.Steps,
     images: cli.Images = None,
+    labels: cli.Labels = None,
+    top: cli.Top = None,
     gray: cli.Gray = False,
     frames: cli.Frames = False,
     max_pixels: cli.MaxPixels = MAX_PIXELS,
@@ -39,17 +43,18 @@ def run(
 ) -> int:
     """Take several steps in one pass, with no rounding between them.
 
-    The steps are apply and pool, with their options, and fit SIZE (with --crop and --linear), ink SIZE, relu, abs,
-    tanh, sigmoid, gray, scale FACTOR OFFSET, dense FILE#TENSOR and softmax.
+    The steps are apply and pool, with their options, and fit SIZE (with --crop and more), ink SIZE, relu, abs, tanh,
+    sigmoid, gray, scale FACTOR OFFSET, standardize MEANS DEVIATIONS, dense FILE#TENSOR, model FILE.onnx (with --until
+    LAYER) and softmax. A bare FILE.onnx is prepared and labelled as the JSON files beside it say.
     """
     from imgconv.cli import filtering
     from imgconv.language import grammar
 
-    chain = grammar.parse(steps)
+    chain = grammar.parse(steps, labels)
     job = filtering.Job(
         chain,
         filtering.Reading(gray, frames, max_pixels, nodata),
-        filtering.Placing(output, dir, split, force, skip_existing),
+        filtering.Placing(output, dir, split, force, skip_existing, top, chain.is_classifier),
         filtering.Saving(format, range, depth, quality, lossless, compress, strip, detail),
         filtering.Scheduling(recursive, jobs, cluster),
     )

@@ -23,12 +23,27 @@ class Delivery:
         plan = self.planner.plan(self.item)
         if plan.place == Place.TABLE:
             self._print_table(plan)
+        elif plan.place == Place.GUESSES:
+            self.list_guesses()
         elif plan.place == Place.SCREEN:
             self._show()
         elif plan.place == Place.STREAM:
             self._stream(plan)
         else:
             self._write_files(plan)
+
+    def list_guesses(self) -> None:
+        from imgconv.analysis import guesses
+
+        top = self.planner.placing.top or guesses.USUAL
+        if is_terminal(sys.stdout) or self.planner.saving.format == TABLE:
+            from imgconv.views.terminal import result
+
+            self.reporter.show(result.rankings(self.result, self.reporter.screen().width, top))
+            return
+        from imgconv.cli.output.guesses import print_lines
+
+        print_lines([(self.item.name, guess) for frame in self.result.frames for guess in guesses.best(frame, top)])
 
     def _written(self, plan: Plan, reporter: Reporter) -> writing.Written:
         passes = len(self.result.frames) * len(plan.targets)

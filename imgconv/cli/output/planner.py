@@ -36,6 +36,8 @@ class Placing(NamedTuple):
     split: bool = False
     force: bool = False
     skip_existing: bool = False
+    top: int | None = None  # list so many of the best scores
+    wants_guesses: bool = False  # whether scores are listed even without that, and without labels
 
     def check(self) -> None:
         if self.output and self.dir:
@@ -53,7 +55,7 @@ class Place(Enum):
     STREAM = auto()  # standard output, as a file's bytes
     SCREEN = auto()  # a view on the terminal
     TABLE = auto()  # the table, whatever takes it
-    GUESSES = auto()  # a line in the list of a batch's best scores
+    GUESSES = auto()  # lines in the list of the best scores
 
 
 class Plan(NamedTuple):
@@ -118,7 +120,7 @@ class Planner:
     def _place(self, item: Input) -> Place:
         """Take the first place that fits. docs/input-output.md has the same list."""
         placing, named = self.placing, item.path != STANDARD
-        if self.batch and not placing.dir and self._lists_guesses(item):
+        if self._lists_guesses(item):
             return Place.GUESSES
         if printed_as(self.saving.format, placing.output):
             if self.batch or placing.dir:
@@ -141,8 +143,19 @@ class Planner:
         raise ImgconvError("the result has nowhere to go. Name a file with -o, or use -o - for standard output.")
 
     def _lists_guesses(self, item: Input) -> bool:
-        asks_for_files = self.placing.output or self.placing.split or self.saving.format not in (None, TABLE)
-        return not asks_for_files and item.gives_scores
+        placing = self.placing
+        asks_for_files = placing.output or placing.dir or placing.split or self.saving.format not in (None, TABLE)
+        if placing.top and asks_for_files:
+            raise ImgconvError("--top prints a list, and -o, -d and -f write all the scores. Give one or the other.")
+        if placing.top:
+            from imgconv.analysis import guesses
+
+            guesses.check_scores(item.result.layout)
+            return True
+        if asks_for_files or not item.gives_scores:
+            return False
+        is_wanted = placing.wants_guesses or bool(item.result.layout.classes)
+        return self.batch or (is_wanted and suffix_of(STANDARD) in ("", "txt"))
 
     def _stdout_is_a_log(self) -> bool:
         """Say whether standard output is a file that was not meant for a picture, as under `find -exec ... > log`."""

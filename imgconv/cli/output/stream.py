@@ -11,9 +11,10 @@ from imgconv.cli.output.delivery import Delivery
 from imgconv.cli.output.planner import Planner
 from imgconv.cli.reporter import Reporter
 from imgconv.cli.standard import STANDARD
+from imgconv.core.errors import reading
 from imgconv.export.fitting import dropped_note
 from imgconv.formats import runs
-from imgconv.formats.source import Source, reading
+from imgconv.formats.source import Source
 
 
 def _sources(item: Input) -> Iterator[Source]:

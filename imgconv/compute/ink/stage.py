@@ -9,8 +9,8 @@ from imgconv.compute.arrays import planar
 from imgconv.compute.bounds import Bounds
 from imgconv.compute.ink.mark import mark_of
 from imgconv.compute.ink.paper import ink_of, slid
-from imgconv.compute.methods.lanczos import Lanczos
 from imgconv.compute.methods.reducer import Reducer
+from imgconv.compute.methods.resampler import Resampler
 from imgconv.compute.stage import Pull, Stage, mapped, pull_from
 from imgconv.compute.threads import in_order
 from imgconv.core.layout import FLOAT32, Array, Layout
@@ -116,7 +116,7 @@ def _scaled(mark: Array, height: int, width: int) -> Array:
     factor = _FILLS * min(height / mark.shape[0], width / mark.shape[1])
     y, x = (Scaling(side, scaled := max(round(side * factor), 1), scaled) for side in mark.shape)
     box = Box(0, y.outputs, 0, x.outputs)
-    small = Lanczos(y, x, FLOAT32).sums(pull_from(mark[:, :, None], 0, 0), box, 1)[:, :, 0].clip(0, 1)
+    small = Resampler(y, x, FLOAT32).sums(pull_from(mark[:, :, None], 0, 0), box, 1)[:, :, 0].clip(0, 1)
     return small * (255 / small.max())
 
 

@@ -12,8 +12,8 @@ from imgconv.core.window import Window
 class Problem(NamedTuple):
     """Weights `(n, inputs, height, width)` to slide over tiles of `channels` channels.
 
-    If `summed`, each of the n kernels has weights for every channel and gives one map. Otherwise `inputs` is 1 and
-    the result has n times the channels, kernel by kernel.
+    If `summed`, each of the n kernels has weights for every channel of its group and gives one map. Otherwise
+    `inputs` is 1 and the result has n times the channels, kernel by kernel.
     """
 
     weights: Array
@@ -22,6 +22,7 @@ class Problem(NamedTuple):
     channels: int
     source: Bounds
     floats: DType
+    groups: int = 1
 
     @property
     def whole_weights(self) -> bool:

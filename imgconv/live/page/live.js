@@ -19,6 +19,7 @@ class Live {
       read,
     });
     this.explorer = new Explorer(this.element);
+    this.layerList = new LayerList(this.explorer);
     this.message = Object.assign(document.createElement("p"), { className: "message", role: "alert" });
     this.gone = Object.assign(
       add(document.body, "p", "gone", "The server has gone, so nothing here can change. Run imgconv live again."),
@@ -169,10 +170,22 @@ class Live {
     this.answer = answer;
     this.complain(null);
     this.command.textContent = answer.command;
-    await this.draw(new ServedSource(answer, this.explorer.source));
+    await (answer.description.network ? this.drawNetwork(answer) : this.draw(answer));
+    this.element.dispatchEvent(new Event("shown", { bubbles: true }));
   }
 
-  async draw(source) {
+  async drawNetwork({ picture, text, description }) {
+    const { scores } = description.network;
+    this.pad.element.hidden = !this.picture.drawn;
+    this.fresh = false;
+    await this.layerList.show(description, `${picture} ${text}`, (index) => askForJson("layer", { picture, text, index }));
+    const guessed = scores && this.picture.drawn && !this.pad.blank;
+    this.pad.showGuesses(guessed && (await withRows(scores)).rows[0], scores);
+  }
+
+  async draw(answer) {
+    const source = new ServedSource(answer, this.explorer.source);
+    this.layerList.reveal(false);
     const last = source.layers.at(-1);
     const isNetwork = last.kind !== "picture";
     this.pad.element.hidden = !(isNetwork || this.picture.drawn);
@@ -187,8 +200,7 @@ class Live {
       guessed && source.cells(`values-${source.layers.length - 1}`, [0], range(0, last.width)),
       this.explorer.show(source, enlarged),
     ]);
-    this.pad.showGuesses(scores, last.kind === "chances");
-    this.element.dispatchEvent(new Event("shown", { bubbles: true }));
+    this.pad.showGuesses(scores, last);
   }
 
   /** Have imgconv read what was pasted into a grid, as it reads a file. */
@@ -204,7 +216,7 @@ class Live {
   async save(route, name, details = {}) {
     this.downloads.ariaBusy = true;
     try {
-      download(name, await (await ask(route, { ...this.explorer.source.chain, ...details })).blob());
+      download(name, await (await ask(route, { picture: this.answer.picture, text: this.answer.text, ...details })).blob());
     } catch (error) {
       this.failed(Object.assign(error, { control: this.inputRow }));
     }

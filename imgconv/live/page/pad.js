@@ -88,7 +88,7 @@ class Pad {
   }
 
   /** Show the two highest scores; or, without scores, what to do. */
-  showGuesses(scores, areChances) {
+  showGuesses(scores, layer) {
     this.guesses.replaceChildren();
     if (!scores) return void add(this.guesses, "p", "remark", "Draw a digit.");
     range(0, scores.length)
@@ -97,8 +97,8 @@ class Pad {
       .forEach((index, rank) => {
         const guess = add(this.guesses, "p", rank ? "second" : "first");
         add(guess, "small", "", rank ? "second guess" : "first guess");
-        add(guess, "b", "", String(index));
-        add(guess, "small", "", areChances ? `${(100 * scores[index]).toFixed(1)}%` : brief(scores[index], 3));
+        add(guess, "b", layer.classes?.[index].length > 2 ? "long" : "", scoreName(layer, index));
+        add(guess, "small", "", layer.kind === "chances" ? `${(100 * scores[index]).toFixed(1)}%` : brief(scores[index], 3));
       });
   }
 }

@@ -36,7 +36,7 @@ class StepCard {
       const { value } = this.argument;
       Object.assign(this.form, {
         cells: null,
-        arguments: this.form.verb === "scale" ? value.split(/\s+/).filter(Boolean) : [value],
+        arguments: ["scale", "standardize"].includes(this.form.verb) ? value.split(/\s+/).filter(Boolean) : [value],
       });
       this.editor.changed(this.argument);
     });

@@ -53,8 +53,8 @@ def planes(probes: Sequence[Probe]) -> dict[str, Frame]:
 class Maps:
     """One layer as it is drawn. The frame should be decoded."""
 
-    def __init__(self, frame: Frame, profile: bytes | None) -> None:
-        self.frame, self.profile, self.tiles = frame, profile, tiles_of([frame])
+    def __init__(self, frame: Frame, profile: bytes | None, tiles: list[Tile] | None = None) -> None:
+        self.frame, self.profile, self.tiles = frame, profile, tiles or tiles_of([frame])
         self.side = max(_OVERVIEW_SIDE // math.ceil(math.sqrt(len(self.tiles))), 64)
         self._overviews: list[str] | None = None
 
@@ -84,6 +84,7 @@ class Maps:
             "model": layout.model,
             "opaque": layout.opaque,
             "kind": layout.kind,
+            "classes": [printable(name) for name in layout.classes] or None,
             "place": [[axis.edge, axis.step] for axis in layout.mapping] if layout.placed else None,
             "overview": min(self.side / max(layout.shape[:2]), 1),
             "scales": [_scale(scale) for scale in scales],
@@ -152,6 +153,7 @@ def _sums(step: Step, before: Layout) -> Record | None:
         "divisors": sums.divisors.tolist(),
         "offsets": sums.offsets.tolist(),
         "summed": sums.summed,
+        "groups": sums.groups,
         "combine": sums.combine,
         "finalOffset": sums.final_offset,
         "scale": _scale(scale),

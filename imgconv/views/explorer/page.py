@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from isal import isal_zlib
 
@@ -19,8 +19,12 @@ from imgconv.core.layout import FLOAT32, FLOAT64, UINT8, Array, DType
 from imgconv.image import Frame
 from imgconv.views.explorer import data
 
+if TYPE_CHECKING:
+    from imgconv.views.explorer.network import NetworkView
+
 MAX_VALUES = 200_000_000
-_SCRIPTS = ("common", "trace", "surface", "working", "layers", "viewer", "explorer")  # in the order of need
+NETWORK_BYTES = 19_500_000
+_SCRIPTS = ("common", "trace", "surface", "working", "layers", "viewer", "explorer", "network")  # in the order of need
 _CHUNK_VALUES = 2**17  # the page inflates one chunk at a time, when a cell in it is needed
 
 
@@ -95,4 +99,18 @@ def page(
     for plane, frame in planes.items():
         for index, chunk in enumerate(frame.strips(partial(_packed, _storage(frame)), _chunk_rows(frame))):
             yield b'<script type="text/plain" id="%b-%d">%b</script>\n' % (plane.encode(), index, chunk)
+    yield tail
+
+
+def network_page(view: "NetworkView", pinned: tuple[int, int, int] | None = None) -> Iterator[bytes]:
+    """Yield the page of a network in pieces. It holds as many of each layer's strongest maps as there is room for."""
+    description = view.description()
+    record = {"description": description, "pinned": pinned}
+    head, tail = shell(f"{description['name']} - imgconv explain", record, resource("scripts/packed.js"))
+    indices = range(len(view.rows))
+    maps, side = view.allowance((NETWORK_BYTES - len(head) - len(tail)) * 3 // 4, indices)  # base64 takes a third more
+    yield head
+    for index in indices:
+        layer = view.layer(index, maps, side, pinned[2] if pinned and index == indices[-1] else None)
+        yield b'<script type="application/json" id="layer-%d">%b</script>\n' % (index, _inert(layer).encode())
     yield tail

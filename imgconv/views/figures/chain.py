@@ -30,7 +30,7 @@ def check_size(layers: Sequence[Layer]) -> None:
 def _maps(frame: Frame, profile: bytes | None) -> Drawing:
     layout = frame.layout
     if layout.kind != "picture":
-        return parts.bars(frame.pixels().ravel(), layout.kind == "chances")
+        return parts.bars(frame.pixels().ravel(), layout.kind == "chances", layout.classes)
     if max(layout.shape[:2]) <= _NUMBERED_SIDE and math.prod(layout.shape) <= _NUMBERED_CELLS and layout.channels <= 4:
         grids = grid.of_frame(frame, channel_scales([frame]))
         drawings = [parts.numbers(each._replace(title=each.title if len(grids) > 1 else ""), 40) for each in grids]

@@ -163,14 +163,15 @@ def key(scale: Scale, size: int = 15, remark: str = "") -> Drawing:
     )
 
 
-def bars(scores: Array, chances: bool) -> Drawing:
+def bars(scores: Array, chances: bool, labels: Sequence[str] = ()) -> Drawing:
     """Draw a bar for each score, or for the best if they are many. A negative one points left."""
     order = np.argsort(-scores, kind="stable")[:_MOST_BARS] if len(scores) > _MOST_BARS else np.arange(len(scores))
     values = np.nan_to_num(scores[order].astype(float), posinf=0, neginf=0)
     low, high = (0, 1) if chances else (min(values.min(), 0), max(values.max(), 0))
     room, rows = 150, []
     unit = room / (high - low or 1)
-    zero, label_width = round(-low * unit), length(str(len(scores) - 1), 17)
+    names = {index: labels[index][:24] if labels else str(index) for index in order.tolist()}
+    zero, label_width = round(-low * unit), max(length(name, 17) for name in names.values())
     for index, value in zip(order.tolist(), values.tolist()):
         reach = round(abs(value) * unit)
         parts: Parts = [(zero, 0, Block(1, 26, FAINT))]
@@ -180,7 +181,7 @@ def bars(scores: Array, chances: bool) -> Drawing:
             )
         text = f"{scores[index]:.1%}" if chances else brief(float(scores[index]), 3)
         rows.append(
-            row([words(str(index), 17)._replace(width=label_width), Drawing(room + 1, 26, parts), words(text, 17)], 8)
+            row([words(names[index], 17)._replace(width=label_width), Drawing(room + 1, 26, parts), words(text, 17)], 8)
         )
     if len(order) < len(scores):
         rows.append(words(f"the best of {len(scores):,}", 15, FAINT))

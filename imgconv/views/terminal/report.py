@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from imgconv.analysis.explanation import Layer, traced
+from imgconv.analysis import explanation
+from imgconv.analysis.explanation import Layer
 from imgconv.analysis.probing import Probe
 from imgconv.analysis.working import CellTrace
 from imgconv.core.window import Box
@@ -13,29 +14,42 @@ from imgconv.views.terminal.styled import Block, line
 
 
 def sizes(layers: Sequence[Layer], width: int) -> Block:
-    """List each step's output size, receptive field, weights and formula."""
-    rows = [["", "step", "output", "field", "weights", "kept"], ["", "input", layers[0].before.dimensions, "", "", ""]]
-    for number, layer in enumerate(layers, 1):
-        count, kept = layer.step.weight_count, "" if layer.kept is None else f"{brief(layer.kept * 100, 3)}%"
-        field = "x".join(map(str, layer.field))
-        weights = f"{count:,}" if count else ""
-        rows.append([str(number), layer.step.title, layer.after.dimensions, field, weights, kept])
-    formulas = ["size", "", *(", ".join(layer.formulas) for layer in layers)]
-    lines = styled.columns([[*row, formula] for row, formula in zip(rows, formulas)], right=(0, 3, 4, 5))
+    """List each step's output size, receptive field, weights and formula; for a network, each layer's."""
+    rows, is_network = explanation.rows(layers), explanation.has_network(layers)
+    numbers = {"input": "the input"} | {row.name: str(number) for number, row in enumerate(rows, 1)}
+    table = [
+        ["", "layer", "step", "output", "field", "weights", "kept"],
+        ["", "", "input", layers[0].before.dimensions],
+    ]
+    table[1] += [""] * 3
+    notes: list[list[str]] = [["size"], []]
+    for number, row in enumerate(rows, 1):
+        name, field = row.name if row.sources else "", "x".join(map(str, row.field or ()))
+        kept = "" if row.kept is None else f"{brief(row.kept * 100, 3)}%"
+        weights = f"{row.weights:,}" if row.weights else ""
+        table.append([str(number), name, row.title, row.after.dimensions, field, weights, kept])
+        sources = [numbers[name] for name in row.sources]
+        follows = sources in ([], [str(number - 1)], ["the input"] * (number == 1 or not rows[number - 2].sources))
+        notes.append([*row.formulas, *([] if follows else [f"from {' and '.join(sources)}"])])
+    table = [cells[:-1] if is_network else [cells[0], *cells[2:]] for cells in table]
+    right = (0, 4, 5) if is_network else (0, 3, 4, 5)
+    lines = styled.columns([[*cells, ", ".join(own)] for cells, own in zip(table, notes)], right)
     if styled.width_of(lines) > width:
-        under: list[list[str]] = [[], [], *(layer.formulas for layer in layers)]
-        indent = " " * (len(rows[-1][0]) + 4)
+        indent = " " * (len(table[-1][0]) + 4)
         lines = [
             each
-            for row, parts in zip(styled.columns(rows, right=(0, 3, 4, 5)), under)
+            for row, parts in zip(styled.columns(table, right), [[], *notes[1:]])
             for each in (row, *(line(indent + part, "dim") for part in parts))
         ]
-    total = counted(sum(layer.step.weight_count for layer in layers), "weight")
-    seen = f"the part of step {first}'s picture" if (first := traced(layers)) else "the input"
-    return styled.stacked([lines, [line(f"{total} in all. The field is {seen} that one output cell sees.", "dim")]])
+    total = counted(sum(row.weights for row in rows), "weight")
+    seen = f"the part of step {first}'s picture" if (first := explanation.traced(layers)) else "the input"
+    remarks = [f"{total} in all. The field is {seen} that one output cell sees."]
+    if any(row.field is None for row in rows):
+        remarks.append("It is left blank after an operator whose window imgconv does not know.")
+    return styled.stacked([lines, [line(remark, "dim") for remark in remarks]])
 
 
-def origin(at: tuple[int, int], traces: Sequence[tuple[Probe, CellTrace]], source: Box, first: int) -> Block:
+def origin(at: tuple[int, int], traces: Sequence[tuple[Probe, CellTrace]], source: Box | None, first: int) -> Block:
     """Give a cell's value, if there is an image, and what it depends on in the picture after `first` steps."""
     heading = f"Output {at[0]},{at[1]}"
     if traces:
@@ -45,6 +59,8 @@ def origin(at: tuple[int, int], traces: Sequence[tuple[Probe, CellTrace]], sourc
             name = probe.layer.after.channel_names()[cell.channel]
             values = [f"{values[cell.channel]} in channel {name}; --channel picks another of the {len(values)}"]
         heading += " is " + ", ".join(values)
+    if source is None:
+        return [line(heading, "bold"), line("Which pixels it depends on is not known.")]
     pixels = f"pixels of step {first}'s picture" if first else "input pixels"
     region = f"the {source.width}x{source.height} {pixels} from {source.left},{source.top}"
     return [line(heading, "bold"), line(f"It depends on {region if source.width else 'padding alone'}.")]

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from rich.text import Text
 
-from imgconv.analysis import explanation
+from imgconv.analysis import explanation, guesses
 from imgconv.core.kernel import Kernel
-from imgconv.core.layout import Array
+from imgconv.core.words import brief, printable
 from imgconv.formats import tone
-from imgconv.image import Image
+from imgconv.image import Frame, Image
 from imgconv.steps import plan
 from imgconv.steps.step import Step
 from imgconv.views import grid, painting
@@ -63,18 +63,31 @@ def preview(image: Image, screen: Screen, mode: str | None = None) -> Block:
     return [*lines, *(styled.key(scale, screen.colour) for scale in keyed(shown, frame.layout))]
 
 
-def ranking(chances: Array, width: int, most: int = 10) -> Block:
-    """List the likeliest classes with bars."""
-    order = np.argsort(-chances, kind="stable")[:most].tolist()
-    digits, room = len(str(len(chances) - 1)), max(min(width - 30, 40), 4)
+def rankings(result: Image, width: int, top: int = guesses.USUAL) -> Block:
+    """List each frame's best scores with bars."""
+    return styled.stacked(_ranking(frame, width, top) for frame in result.frames)
+
+
+def _ranking(frame: Frame, width: int, top: int) -> Block:
+    best, layout = guesses.best(frame, top), frame.layout
+    are_chances, digits = layout.kind == "chances", len(str(layout.width * layout.channels - 1))
+    label_width = min(max(Text(printable(guess.label or "")).cell_len for guess in best), max(width // 3, 12))
+    room = max(min(width - 30 - label_width, 40), 4)
+    full = 1 if are_chances else max(best[0].score, 1e-30)
     lines = []
-    for rank, index in enumerate(order):
-        chance = float(np.nan_to_num(chances[index]))
-        full, eighths = divmod(round(chance * room * 8), 8)
-        bar = ("█" * full + " ▏▎▍▌▋▊▉"[eighths]).rstrip()
-        remark = ("  first guess", "  second guess", "")[min(rank, 2)]
-        start = Text(f"{index:>{digits}} {chances[index]:7.1%} ", "bold" if rank == 0 else "")
+    for rank, (number, score, label) in enumerate(best):
+        blocks, eighths = divmod(round(float(np.nan_to_num(score / full).clip(0, 1)) * room * 8), 8)
+        bar = ("█" * blocks + " ▏▎▍▌▋▊▉"[eighths]).rstrip()
+        start = line(
+            f"{number:>{digits}} {f'{score:.1%}' if are_chances else brief(score):>7} ", "" if rank else "bold"
+        )
+        if label is not None:
+            name = line(label)
+            name.truncate(label_width, overflow="ellipsis", pad=True)
+            start.append(f" {name.plain}  ")
+        remark = ("  first guess", "  second guess", "")[min(rank, 2)] if label is None else ""
         lines.append(Text.assemble(start, (bar, styled.style_of(BAR, None)), (remark, "dim")))
+        lines[-1].rstrip()
     return lines
 
 
@@ -101,7 +114,7 @@ def working(source: Image, result: Image, width: int) -> Block:
     """Show the input, each kernel and each map, with the size formulas beneath; nothing if the result is large."""
     frame = result.frames[0]
     if frame.layout.kind == "chances":
-        return styled.stacked(ranking(each.pixels().ravel(), width) for each in result.frames)
+        return rankings(result, width)
     blocks = small_tables(result, width, "result")
     if not blocks:
         return []

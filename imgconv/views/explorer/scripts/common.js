@@ -142,6 +142,21 @@ function fromBase64(text) {
   return bytes;
 }
 
+const ARRAYS = {
+  uint8: Uint8Array,
+  int16: Int16Array,
+  uint16: Uint16Array,
+  int32: Int32Array,
+  float32: Float32Array,
+  float64: Float64Array,
+};
+
+/** Return a promise of the numbers that were compressed into this text. */
+async function inflated(text, type) {
+  const stream = new Blob([fromBase64(text)]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new ARRAYS[type](await new Response(stream).arrayBuffer());
+}
+
 /** Return a promise of the picture at an address. Unlike `decode`, this never gives up on hundreds at a time. */
 function loaded(src) {
   return new Promise((resolve, reject) => {
@@ -156,5 +171,6 @@ function addKey(parent, scale, colours) {
   add(key, "span", "", scale.labels[1]);
 }
 
-const titleOf = (layer) => layer.step?.title ?? "input";
+const titleOf = (layer) => layer.heading ?? layer.step?.title ?? "input";
+const scoreName = (layer, index) => layer.classes?.[index] ?? String(index);
 const channelName = (layer, channel) => layer.names[channel].replace(/^\d+$/, "channel $&");

@@ -4,6 +4,7 @@
 //   cells(plane, rows, columns)         a promise of the numbers there, channel by channel; 0 where an index is -1
 //   picture(number, index, box, zoom)   a promise of an image of that part of a map, or of null if it is too much
 //   overview(number, index)             a promise of an image of a whole map; quick if its layer is `atHand`
+//   fit(main, sections)                 if it has one: its own way to size the layers
 // A place is a cell: { number, x, y, channel }, where `number` counts the layers from 0 for the input.
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -17,6 +18,7 @@ function shapeOf({ layers }) {
     layers.map((layer) => [
       layer.size,
       layer.kind,
+      layer.heading,
       layer.padding,
       layer.tiles.map((tile) => tile.label),
       layer.scales.length,
@@ -86,9 +88,10 @@ class Explorer {
       const layer = source.layers[section.number];
       section.element.ariaLabel = titleOf(layer);
       section.heading.replaceChildren();
-      add(section.heading, "h2", "", section.number ? `${section.number}. ${titleOf(layer)}` : titleOf(layer));
+      add(section.heading, "h2", "", layer.heading ?? `${section.number ? `${section.number}. ` : ""}${titleOf(layer)}`);
+      if (layer.tools) section.heading.append(layer.tools);
       add(
-        add(section.heading, "p", "facts", layer.size),
+        add(section.heading, "p", "facts", layer.tools ? `${layer.step.operation} · ${layer.size}` : layer.size),
         "span",
         "more",
         (layer.step?.formulas ?? []).map((formula) => ` · ${formula}`).join(""),
@@ -97,7 +100,7 @@ class Explorer {
     const drawn = sections.map((section) => section.refresh(source));
     await Promise.all(drawn.filter((_, number) => !sections[number].maps)); // bars have no size until they are drawn
     if (source !== this.source) return;
-    if (!this.fitted) fitSections(this.main, sections);
+    if (!this.fitted) (source.fit ?? fitSections)(this.main, sections);
     this.fitted = true;
     await Promise.all([
       ...sections.map((section) => drawn[section.number].then(() => section.finish())),
@@ -201,14 +204,14 @@ class Explorer {
         readout,
         "b",
         "",
-        `${titleOf(layer)}${tile.label ? ` [${tile.label}]` : ""} at ${place.x},${place.y} = ${shown.join(", ")}`,
+        `${titleOf(layer)}${tile.label ? ` [${tile.label}]` : ""} at ${place.x * (layer.hop ?? 1)},${place.y * (layer.hop ?? 1)} = ${shown.join(", ")}`,
       );
     } else
       add(
         readout,
         "b",
         "",
-        `${titleOf(layer)} [${place.x * layer.names.length + place.channel}] = ${brief(values[place.channel])}`,
+        `${titleOf(layer)} [${scoreName(layer, place.x * layer.names.length + place.channel)}] = ${brief(values[place.channel])}`,
       );
     if (uses.length) readout.append(`, ${originOf(uses.at(-1))}`);
   }

@@ -25,7 +25,7 @@ class MapsSection {
     // A label that is only a number stands left of its map, where it takes less room than above it.
     const numbered = layer.tiles.every((tile) => /^\d+$/.test(tile.label));
     this.caption = layer.tiles[0].label && !numbered ? CAPTION : 0;
-    this.gutter = numbered ? 4 + 6.5 * String(layer.tiles.length - 1).length : 0;
+    this.gutter = numbered ? 4 + 6.5 * Math.max(...layer.tiles.map((tile) => tile.label.length)) : 0;
     this.grid.classList.toggle("numbered", numbered);
     this.grid.style.setProperty("--gutter", `${this.gutter}px`);
     this.maps = layer.tiles.map((tile, index) => {
@@ -113,6 +113,21 @@ class MapsSection {
     return width * height * this.maps.length;
   }
 
+  /** Make the maps as large as a grid of them can be in this room. */
+  fill(room) {
+    const { gutter, caption, maps } = this;
+    const { width, height } = maps[0].whole;
+    const zoomWith = (columns) =>
+      Math.min(
+        ((room.width + GAP) / columns - gutter - GAP) / width,
+        ((room.height + GAP) / Math.ceil(maps.length / columns) - caption - GAP) / height,
+      );
+    this.columns = range(1, maps.length + 1).reduce((best, count) => (zoomWith(count) > zoomWith(best) ? count : best));
+    const zoom = zoomWith(this.columns);
+    for (const map of maps) map.resize(Math.max(width * zoom, 14), Math.max(height * zoom, 14));
+    this.grid.style.gridTemplateColumns = `repeat(${this.columns}, ${gutter + Math.max(width * zoom, 14)}px)`;
+  }
+
   /** Paint the pictures and write the numbers, at the size that they now have. */
   async finish() {
     for (const surface of [...this.maps, ...this.filters]) surface.paint();
@@ -148,7 +163,7 @@ class MapsSection {
   }
 
   get start() {
-    return { number: this.number, x: this.layer.width >> 1, y: this.layer.height >> 1, channel: 0 };
+    return { number: this.number, x: this.layer.width >> 1, y: this.layer.height >> 1, channel: this.layer.tiles[0].first };
   }
 
   /** Return the place so many cells away. Past a map's edge lies the next map, unless it must `stay`. */
@@ -183,6 +198,7 @@ class BarsSection {
 
   draw(values) {
     this.list.replaceChildren();
+    this.list.classList.toggle("labelled", Boolean(this.layer.classes));
     const chances = this.layer.kind === "chances";
     const finite = values.filter(Number.isFinite);
     const [low, high] = chances
@@ -194,7 +210,7 @@ class BarsSection {
     this.bars = (values.length > MOST_IN_ORDER ? ranked.slice(0, MOST_BARS) : range(0, values.length)).map((index) => {
       const value = values[index];
       const element = add(this.list, "div", "bar");
-      add(element, "span", "", String(index));
+      add(element, "span", "name", scoreName(this.layer, index)).title = scoreName(this.layer, index);
       const track = add(element, "span", "track");
       track.style.setProperty("--zero", percent(-low));
       Object.assign(add(track, "i", value < 0 ? "negative" : "").style, {
@@ -202,7 +218,7 @@ class BarsSection {
         width: percent(Math.abs(value)),
       });
       add(element, "span", "", chances ? `${(100 * value).toFixed(1)}%` : brief(value, 3));
-      const rank = chances ? ranked.slice(0, 2).indexOf(index) : -1;
+      const rank = chances && !this.layer.classes ? ranked.slice(0, 2).indexOf(index) : -1;
       if (rank >= 0)
         add(element, "span", "guess", ["first guess", "second guess"][rank]).dataset.short = ["1st", "2nd"][rank];
       const place = { number: this.number, x: Math.floor(index / channels), y: 0, channel: index % channels };

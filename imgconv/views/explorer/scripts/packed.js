@@ -1,26 +1,11 @@
 // The source of a page that is one file: the description as JSON, and each plane in compressed chunks of rows.
 
-const ARRAYS = {
-  uint8: Uint8Array,
-  int16: Int16Array,
-  uint16: Uint16Array,
-  int32: Int32Array,
-  float32: Float32Array,
-  float64: Float64Array,
-};
 const MOST_CHUNKS = 256;
 const MOST_COLOURED = 3e6; // pixels at a time; past that the overview must do
 
 class PackedSource {
   constructor({ name, layers, palette }, packing) {
     Object.assign(this, { name, inputName: name, layers, packing, colours: new Colours(palette), chunks: new Map() });
-  }
-
-  async inflate(id, type) {
-    const stream = new Blob([fromBase64(document.getElementById(id).textContent)])
-      .stream()
-      .pipeThrough(new DecompressionStream("deflate"));
-    return new ARRAYS[type](await new Response(stream).arrayBuffer());
   }
 
   async row(plane, y) {
@@ -32,7 +17,7 @@ class PackedSource {
     const id = `${plane}-${Math.floor(y / rows)}`;
     if (!this.chunks.has(id)) {
       if (this.chunks.size >= MOST_CHUNKS) this.chunks.delete(this.chunks.keys().next().value);
-      this.chunks.set(id, this.inflate(id, type));
+      this.chunks.set(id, inflated(document.getElementById(id).textContent, type));
     }
     const start = (y % rows) * width * channels;
     return (await this.chunks.get(id)).subarray(start, start + width * channels);
@@ -57,15 +42,27 @@ class PackedSource {
   }
 }
 
+async function startNetwork(explorer, description, pinned) {
+  const list = new LayerList(explorer);
+  const load = async (index) => JSON.parse(document.getElementById(`layer-${index}`).textContent);
+  await list.show(description, description.name, load);
+  if (!pinned) return;
+  const [last, [x, y, channel]] = [description.network.rows.length - 1, pinned];
+  const { hop } = await load(last);
+  await list.choose(last, 0, { number: 1, x: Math.floor(x / hop), y: Math.floor(y / hop), channel });
+}
+
+async function startChain(explorer, description, pinned, packing) {
+  await explorer.show(new PackedSource(description, packing));
+  if (!pinned) return;
+  const [x, y, channel] = pinned;
+  explorer.pin(true);
+  await explorer.go({ number: description.layers.length - 1, x, y, channel });
+}
+
 async function start() {
   const { description, packing, pinned } = JSON.parse(document.getElementById("data").textContent);
-  const explorer = new Explorer(document.body);
-  await explorer.show(new PackedSource(description, packing));
-  if (pinned) {
-    const [x, y, channel] = pinned;
-    explorer.pin(true);
-    await explorer.go({ number: description.layers.length - 1, x, y, channel });
-  }
+  await (description.network ? startNetwork : startChain)(new Explorer(document.body), description, pinned, packing);
   document.body.dataset.ready = "";
 }
 

@@ -53,8 +53,16 @@ async function shareAt(source, number, x, y) {
   return source.layers[number].step.selects ? (await source.cells(`shares-${number}`, [y], [x]))[0] : 1;
 }
 
+/** Look up the pixels that a cell of a network sees. Its layers branch and join, so imgconv has worked those out. */
+function seenFrom(sees, { x, y, channel }) {
+  const [rows, columns] = sees.map(({ runs, which }, axis) => merged([runs[which?.[channel] ?? 0][axis ? x : y]]));
+  return { number: 0, rows, columns, channel: null };
+}
+
 /** Follow a cell back. Return what it uses of each earlier layer, the nearest first. A `channel` of null is all. */
 async function traceBack(source, place) {
+  const { step: own } = source.layers[place.number];
+  if (own?.inNetwork) return own.sees ? [seenFrom(own.sees, place)] : [];
   const uses = [];
   let [rows, columns, channel] = [[[place.y, place.y + 1]], [[place.x, place.x + 1]], place.channel];
   for (let number = place.number; number > 0 && !source.layers[number].step.prepares; number--) {

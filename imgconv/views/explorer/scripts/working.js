@@ -38,7 +38,7 @@ async function termsOf(source, { number, x, y, channel }) {
   const all = await source.cells(`weights-${number}`, kernels, range(0, planes * real.length));
   const terms = kernels.flatMap((kernel, row) =>
     range(0, planes).map((plane) => {
-      const input = sums.summed ? plane : channel % count;
+      const input = sums.summed ? Math.floor((kernel * sums.groups) / kernelCount) * planes + plane : channel % count;
       const start = (row * planes + plane) * real.length;
       const [inputs, weights] = [inputsOf(input), Array.from(all.subarray(start, start + real.length))];
       const products = weights.map((weight, cell) => (weight ? weight * inputs[cell] + 0 : 0));
@@ -101,6 +101,7 @@ class Working {
     const sentence = add(words, "p", "sentence");
     this.addChannelChips(words, layer, place, values);
     if (!step) return void (sentence.textContent = `This is the input, so the value is as it was read: ${result}`);
+    if (step.inNetwork) return this.drawPatch(words, sentence, place, result);
     if (step.prepares) return void (sentence.textContent = `${result}, ${step.wording}`);
     const share = await shareAt(source, place.number, place.x, place.y);
     if (!share) return void (sentence.textContent = `Outside the selection, so it stays ${result}`);
@@ -128,6 +129,28 @@ class Working {
     if (window.real.includes(false)) add(words, "p", "remark", `Dashed cells are padding (${step.border}).`);
     add(words, "p", "facts", step.facts);
     this.parent.prepend(this.grids(before, step, window, window.terms[shown], winner));
+  }
+
+  /** Show the part of the picture that a network's cell sees. */
+  async drawPatch(words, sentence, place, result) {
+    const { source } = this;
+    const { step, hop } = source.layers[place.number];
+    const [use] = await traceBack(source, place);
+    const [[top, bottom] = [], [left, right] = []] = [use?.rows[0], use?.columns[0]];
+    const box = { left, top, width: right - left, height: bottom - top };
+    const isWhole = box.width === source.layers[0].width && box.height === source.layers[0].height;
+    const patch = isWhole ? "the whole picture" : box.width * box.height ? "this patch" : "padding alone";
+    sentence.textContent = `${step.operation} gives `;
+    add(sentence, "b", "", result);
+    sentence.append(use ? ` for ${patch}` : ". Which pixels that depends on is not known.");
+    add(words, "p", "facts", step.facts);
+    if (hop > 1) add(words, "p", "remark", `To keep the page small, it has one cell in ${hop} along each side.`);
+    if (!(box.width * box.height)) return;
+    const row = Object.assign(document.createElement("div"), { className: "grids" });
+    const figure = add(row, "figure");
+    add(figure, "figcaption", "", `${box.width}x${box.height} pixels`);
+    figure.append(Object.assign(drawable(await source.picture(0, 0, box)), { className: "cells" }));
+    this.parent.prepend(row);
   }
 
   addChannelChips(parent, layer, place, values) {

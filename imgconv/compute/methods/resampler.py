@@ -1,6 +1,7 @@
-"""Lanczos resampling, as products with small banded matrices: down the columns, and then along the rows."""
+"""Resampling, as products with small banded matrices: down the columns, and then along the rows."""
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -11,7 +12,6 @@ from imgconv.compute.stage import Pull
 from imgconv.core.layout import Array, DType
 from imgconv.core.window import Axis, Box, Scaling, Window
 
-LOBES = 3
 GAIN = 1.6  # the most that the sizes of one output's weights add up to, along one axis
 _BLOCK = 8  # outputs to a matrix; with more, most of its products are with zeros
 _CHUNK_VALUES = 2**18  # converted to floats at a time, so that they stay in the cache
@@ -19,9 +19,22 @@ _CHUNK_VALUES = 2**18  # converted to floats at a time, so that they stay in the
 Blocks: TypeAlias = list[tuple[slice, slice, Array]]  # outputs, their inputs, and the weights between them
 
 
+def _cubic(distances: Array) -> Array:
+    near, far = (1.5 * distances - 2.5) * distances**2 + 1, ((2.5 - 0.5 * distances) * distances - 4) * distances + 2
+    return np.where(distances < 1, near, far)
+
+
+# How many pixels each filter reaches, and its weights by their distance within that.
+_FILTERS: dict[str, tuple[int, Callable[[Array], Array]]] = {
+    "lanczos": (3, lambda distances: np.sinc(distances) * np.sinc(distances / 3)),
+    "bicubic": (2, _cubic),
+    "bilinear": (1, lambda distances: 1 - distances),
+}
+
+
 def _reach(scaling: Scaling) -> float:
     """Return how far the weights reach. When shrinking they are spread out, which is the antialiasing."""
-    return LOBES * max(scaling.step, 1)
+    return _FILTERS[scaling.filter][0] * max(scaling.step, 1)
 
 
 def _source(scaling: Scaling, start: int, stop: int) -> tuple[int, int]:
@@ -32,9 +45,10 @@ def _source(scaling: Scaling, start: int, stop: int) -> tuple[int, int]:
 def weights(scaling: Scaling, start: int, stop: int) -> Array:
     """Return `(outputs, inputs)` for outputs `start:stop`. At an edge, the weights of the real pixels sum to 1."""
     offsets = np.arange(*_source(scaling, start, stop)) - scaling.centre(np.arange(start, stop))[:, None]
-    lobes = offsets * (LOBES / _reach(scaling))
-    found = np.sinc(lobes) * np.sinc(lobes / LOBES)
-    found[(np.abs(lobes) >= LOBES) | (np.abs(found) < 1e-12)] = 0  # the sine's zeros are not exact in floats
+    support, curve = _FILTERS[scaling.filter]
+    distances = np.abs(offsets) * (support / _reach(scaling))
+    found = curve(distances)
+    found[(distances >= support) | (np.abs(found) < 1e-12)] = 0  # the sine's zeros are not exact in floats
     return found / found.sum(axis=1, keepdims=True)
 
 
@@ -55,7 +69,7 @@ def _multiply(blocks: Blocks, rows: Array, out: Array) -> None:
         np.matmul(matrix, rows[inputs], out=out[outputs])
 
 
-class Lanczos:
+class Resampler:
     """Resamples any box of outputs. It knows nothing of alpha or NaN."""
 
     def __init__(self, y: Scaling, x: Scaling, dtype: DType) -> None:

@@ -1,0 +1,1 @@
+"""Networks in ONNX files. `onnx` reads their graphs, and ONNX Runtime runs them."""
