@@ -1,30 +1,15 @@
 """A folder for the web, a selection, a median and a measured kernel: as commands, and in memory."""
 
-import shutil
-
 import cv2
 import numpy as np
 import tifffile
-from measure import IMGCONV, WORK, calls, heading, machine, made, photo, race, row, wanted
+from measure import IMGCONV, WORK, calls, camera, folder, heading, machine, made, photo, race, row, wanted
 from PIL import Image
 
 import imgconv
 from imgconv.language import families
 
 EACH = "ls {0} | xargs -P $(nproc) -I NAME sh -c '{1}'"
-
-
-def camera(name, width, height):
-    return made(name, lambda path: photo(width, height).save(path, quality=92, subsampling=2))
-
-
-def folder(name, count, source):
-    def fill(path):
-        path.mkdir()
-        for index in range(count):
-            shutil.copy(WORK / source, path / f"{index}.jpg")
-
-    return made(name, fill)
 
 
 def matrix(name, weights):

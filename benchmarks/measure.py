@@ -59,6 +59,19 @@ def jpeg(name, width, height):
     return made(name, lambda path: photo(width, height).save(path, quality=92, subsampling=0))
 
 
+def camera(name, width, height):
+    return made(name, lambda path: photo(width, height).save(path, quality=92, subsampling=2))
+
+
+def folder(name, count, source):
+    def fill(path):
+        path.mkdir()
+        for index in range(count):
+            shutil.copy(WORK / source, path / f"{index}.jpg")
+
+    return made(name, fill)
+
+
 def copies(count):
     """Return the name of a folder with so many small JPEGs."""
 

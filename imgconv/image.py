@@ -75,6 +75,11 @@ class Frame(NamedTuple):
     def of(cls, pixels: Array, model: str | None = None, alpha: bool = False, delay: Delay | None = None) -> "Frame":
         return cls.lazy(Layout.of(pixels.shape, pixels.dtype, model, alpha), lambda: pixels, delay)
 
+    @classmethod
+    def holding(cls, layout: Layout, values: Array) -> "Frame":
+        """Wrap numbers that were computed, whose type may be wider than the layout's."""
+        return cls(layout, lambda: values, stored(values.dtype), layout)
+
     def then(self, *steps: Step) -> "Frame":
         if self.plane:
             steps = tuple(step.on_plane(self.plane) for step in steps)

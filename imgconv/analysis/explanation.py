@@ -93,6 +93,7 @@ def record(row: Row) -> dict[str, Any]:
         "width": row.after.width,
         "height": row.after.height,
         "channels": row.after.channels,
+        "formula": ", ".join(row.formulas) or None,
         "weights": row.weights,
         "receptive_field": row.field,
     }

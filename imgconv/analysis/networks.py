@@ -48,7 +48,7 @@ def values(frame: Frame, layers: Sequence[Layer]) -> tuple[Frame, list[Array]]:
     for step, before, after, *_ in layers[first:]:
         if step.is_network:
             found += step.inner_values(before, frame.bounds, frame.pixels())
-            frame = Frame.of(found[-1])._replace(source=after, layout=after)
+            frame = Frame.holding(after, found[-1])
         else:
             frame = frame.then(step).computed()
             found.append(frame.pixels())

@@ -107,7 +107,9 @@ class Explainer:
         from imgconv.views.terminal import report, styled
 
         width = self.reporter.screen().width
-        blocks = [report.sizes(self.layers, width)]
+        # On a pipe, each of a network's many layers keeps to one line, for grep.
+        is_for_grep = explanation.has_network(self.layers) and not is_terminal(sys.stdout)
+        blocks = [report.sizes(self.layers, sys.maxsize if is_for_grep else width)]
         if self.at:
             traces = self.exhibit.traces if self.exhibit else []
             source = explanation.source_region(self.layers, *self.at, self._followed_channel)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from imgconv.core.errors import ImgconvError, located, quoted
+from imgconv.core.layout import FLOAT32, Layout
 from imgconv.core.words import exact
 from imgconv.formats.source import Source
 from imgconv.formats.text import label_files, reader
@@ -14,6 +15,7 @@ from imgconv.language.folder import Folder
 from imgconv.language.script import spelled
 from imgconv.models.axes import gives_chances
 from imgconv.models.network import Network, opened
+from imgconv.steps.model import Model
 from imgconv.steps.standardize import IMAGENET
 
 _PREPROCESSOR, _CONFIG = "preprocessor_config.json", "config.json"
@@ -53,11 +55,9 @@ def steps_for(words: list[str], folder: Folder) -> tuple[list[list[str]], tuple[
         raise _unprepared(network, words)
     steps = [*([["gray"]] if network.entrance.size("c") == 1 else []), *found.words(), ["model", *words]]
     if not any(word.lower().startswith("--until") for word in words):
-        config = records.get(_named(path, _CONFIG), {})
-        picture = (found.size[1], found.size[0], network.entrance.size("c") or 3)
-        if network.entrance.shape(*picture) == _fixed(network, picture):  # else `model` says what does not fit
-            with located(_named(path, _CONFIG)):
-                steps = _ended(steps, network, picture, config, _named(words[0], _CONFIG))
+        result = _result(network, found.size)
+        with located(config := _named(path, _CONFIG)):
+            steps = _ended(steps, result, records.get(config, {}), _named(words[0], _CONFIG))
     return steps, tuple(records)
 
 
@@ -69,8 +69,12 @@ def input_size(path: str) -> Size | None:
     return None
 
 
-def _fixed(network: Network, picture: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple(wanted or own for wanted, own in zip(network.entrance.sizes, network.entrance.shape(*picture)))
+def _result(network: Network, size: Size) -> Layout | None:
+    """Describe the network's output. If the size does not fit, the step will say so in its turn."""
+    step = Model(network)
+    with suppress(ImgconvError):
+        return step.layout(Layout.of((size[1], size[0], step.input_channels), FLOAT32))
+    return None
 
 
 def _named(model: str, name: str) -> str:
@@ -198,21 +202,18 @@ def _numbers(given: Any) -> list[float]:
     return [float(each) for each in (given if isinstance(given, list) else [given])]
 
 
-def _ended(
-    steps: list[list[str]], network: Network, picture: tuple[int, ...], config: Record, config_word: str
-) -> list[list[str]]:
+def _ended(steps: list[list[str]], result: Layout | None, config: Record, config_word: str) -> list[list[str]]:
     """Add the labels to the last step; and a softmax after it, if it ends in the raw scores of one class each."""
-    tensor, model = network.tensor_of(None), steps[-1]
-    if not network.is_list(picture, tensor):
+    if result is None:
         return steps
-    count = network.size_of(picture, tensor, None)[2]
+    model, count = steps[-1], result.channels
     labels = label_files.in_record(config)
     if (len(labels) if labels else config.get("num_classes", count)) != count:
         return steps  # the network was exported without its last layer, and gives features
     if labels and not any(word.lower().startswith("--labels") for word in model):
         steps = [*steps[:-1], [*model, "--labels", config_word]]
     problem = config.get("problem_type")
-    if gives_chances(network.graph, tensor) or problem == "regression":
+    if result.kind != "scores" or problem == "regression":
         return steps
     if problem == "multi_label_classification":
         return [*steps, ["sigmoid"]]

@@ -93,7 +93,7 @@ def _arranged(tensor: Array, axes: str, wanted: str) -> Array:
     return np.expand_dims(tensor, [place for place, axis in enumerate(wanted) if axis not in axes])
 
 
-def is_list(shape: Shape, batch: int) -> bool:
+def _is_list(shape: Shape, batch: int) -> bool:
     """Say whether a tensor holds one list of numbers for a picture, and no map."""
     sizes = shape[1:] if shape[:1] == (batch,) else shape
     return sum(size > 1 for size in sizes) <= 1 and (len(sizes) < 3 or sizes[1] == 1)
@@ -104,7 +104,7 @@ def as_pixels(tensor: Array, axes: str | None, batch: int) -> Array:
     if axes and "h" in axes and "w" in axes:
         return _arranged(tensor, axes, "hwc")
     own = tensor[0] if tensor.shape[:1] == (batch,) else tensor
-    if is_list(tensor.shape, batch):
+    if _is_list(tensor.shape, batch):
         return np.reshape(own, (1, 1, -1))
     return own.reshape(-1, *own.shape[-2:]).transpose(1, 2, 0)
 

@@ -27,16 +27,14 @@ class _Place(NamedTuple):
 
 
 class ModelFile:
-    """The bytes are read once and are then ours, so exporting the model again cannot disturb a running command."""
-
     def __init__(self, path: str) -> None:
-        self.path = path
+        self.path, self.absolute = path, os.path.abspath(path)
         with reading(path), open(path, "rb") as file:
             if os.fstat(file.fileno()).st_size >= MAX_BYTES:
                 raise FileError("an ONNX file holds 2 GB at most. Export it with its weights as external data.", path)
-            self.content = file.read()
+            content = file.read()
         try:
-            self.model = onnx.ModelProto.FromString(self.content)
+            self.model = onnx.ModelProto.FromString(content)
             places = [_Place.of(tensor) for tensor in _tensors_in(self.model) if _is_external(tensor)]
         except Exception:
             raise _damaged(path) from None
@@ -65,7 +63,10 @@ class ModelFile:
 
     @cached_property
     def weight_contents(self) -> dict[str, bytes]:
-        """The bytes of each file of weights, by the name that the model has for it."""
+        """The bytes of each file of weights, by the name that the model has for it.
+
+        ONNX Runtime would map those files, and exporting the model again would then kill a running command.
+        """
         return {name: _read(path) for name, path in self.weight_files.items()}
 
     def array(self, tensor: Any) -> Array:

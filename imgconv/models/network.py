@@ -11,7 +11,7 @@ import numpy as np
 from imgconv.core.errors import ImgconvError, located, reading
 from imgconv.core.layout import FLOAT32, FLOAT64, Array, DType
 from imgconv.core.sight import Sight
-from imgconv.models.axes import Entrance, as_pixels, is_list
+from imgconv.models.axes import Entrance, as_pixels
 from imgconv.models.file import ModelFile
 from imgconv.models.graph import Graph, Shape
 from imgconv.models.runtime import Runtime, check_operators
@@ -25,7 +25,7 @@ MAX_VALUES = 2**29  # in the layers that are asked for at once, and in any one o
 
 class Network:
     def __init__(self, path: str) -> None:
-        self.path, self._absolute = path, os.path.abspath(path)
+        self.path = path
         with located(path):
             self.graph = Graph(ModelFile(path))
             self.entrance = Entrance.of(self.graph)
@@ -35,7 +35,7 @@ class Network:
         self._known = lru_cache(maxsize=16)(self.graph.inferred_shapes)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return opened, (self._absolute,)  # a cluster's worker reads the file itself, and only once
+        return opened, (self.graph.file.absolute,)  # a cluster's worker reads the file itself, and only once
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -78,9 +78,6 @@ class Network:
         from imgconv.models.flow import Tracer
 
         return Tracer(self, picture, self.layers_up_to(tensor)).flows(start)
-
-    def is_list(self, picture: Shape, tensor: str) -> bool:
-        return is_list(self.shapes(picture, [tensor])[tensor], self.entrance.batch)
 
     def size_of(self, picture: Shape, tensor: str, axes: str | None) -> Shape:
         """Return a layer's `(height, width, channels)`."""

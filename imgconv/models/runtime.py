@@ -1,5 +1,6 @@
 """Running a graph in ONNX Runtime, and its errors in a few words."""
 
+import os
 import re
 import threading
 from collections.abc import Iterator, Sequence
@@ -45,9 +46,11 @@ class Runtime:
         if contents := file.weight_contents:
             buffers = list(contents.values())
             options.add_external_initializers_from_files_in_memory(list(contents), buffers, list(map(len, buffers)))
-        content = file.content if set(outputs) <= set(self.graph.outputs) else self.graph.cut_to(outputs)
+        # From a path it loads with one copy less of the weights.
+        is_whole = set(outputs) <= set(self.graph.outputs) and not contents and os.path.isfile(file.absolute)
+        model = file.absolute if is_whole else self.graph.cut_to(outputs)
         with _explained("ONNX Runtime cannot load it", FileError):
-            return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"], enable_fallback=False)
+            return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"], enable_fallback=False)
 
     def run(self, outputs: Sequence[str], tensor: Array | None) -> list[Array]:
         """Compute these tensors. If none of them depends on the picture, it may be None."""
@@ -72,5 +75,6 @@ def _cause(message: str) -> str:
     operator = re.search(r"while running (\w+) node", message)
     message = re.sub(r"^\[ONNXRuntimeError\] : \d+ : \w+ : ", "", message.strip()).rpartition("Status Message: ")[2]
     message = re.sub(r"^.*\.(?:cc|h):\d+ .*?\)(?: const)?(?: \[with [^\]]*\])? (?:.* was false\. )?", "", message)
+    message = re.sub(r"^Load model from .*? failed:\s*", "", message)
     cause = " ".join(message.split())[:160].rstrip(".")
     return f"{operator[1]}: {cause}" if operator else cause

@@ -22,6 +22,8 @@ from imgconv.steps.step import DIMMEST, Plane, Step, check_has_light, resized, w
 if TYPE_CHECKING:
     from imgconv.compute.sums import Recipe
 
+_LARGEST_TRAINED_SIDE = 15
+
 
 class ApplySettings(NamedTuple):
     """The options of `options.APPLY`. Sizes and positions are `(x, y)`. None leaves the choice to the kernel."""
@@ -159,10 +161,12 @@ class Convolve(Step):
         if not rest and filters % groups == 0:
             layer = "depthwise" if inputs == 1 else "grouped"
             ways.append(f"For a {layer} layer, add <--groups {groups}>" if groups > 1 else "Leave out <--groups>")
-        if (inputs, colours) == (3, 1) and self.settings.layout == "oihw" and (filters, height) != (3, 1):
-            ways.append("Use a colour image")
-        elif self.settings.layout == "oihw" and height == colours and max(filters, inputs) < max(height, width, 12):
+        # In Keras's order the third size is the input's channels, and the first two are a window, most often square.
+        looks_like_keras = height == colours and (filters == inputs or (height != width and not ways))
+        if looks_like_keras and self.settings.layout == "oihw" and filters <= _LARGEST_TRAINED_SIDE:
             ways.append("For Keras weights, add <--layout hwio>")
+        elif (inputs, colours) == (3, 1):
+            ways.append("Use a colour image")
         return ". ".join(ways or ["Give it the maps of the layer before it"]) + "."
 
     def _check_not_swapped(self, before: Layout) -> None:

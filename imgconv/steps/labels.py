@@ -17,11 +17,11 @@ def labelled(layout: Layout, labels: Labels | None) -> Layout:
     if labels is None:
         return layout
     is_list = layout.kind != "picture"
-    count = layout.width * layout.channels if is_list else len(layout.maps)
+    count = layout.width * layout.channels if is_list else layout.channels
     if count != len(labels.names):
         hint = " If the first is a title or a background class, remove it." if len(labels.names) == count + 1 else ""
         result = counted(count, "score") if is_list else f"{layout.dimensions} values"
         raise ImgconvError(f"{labels.path} has {counted(len(labels.names), 'label')}, for {result}.{hint}")
     if is_list:
         return layout._replace(classes=labels.names)
-    return layout._replace(maps=tuple(Map(name, True) for name in labels.names))
+    return layout._replace(model="gray", opaque=None, maps=tuple(Map(name, True) for name in labels.names))

@@ -81,7 +81,7 @@ class Model(Step):
 
     def _flow(self, picture: Shape) -> "Flow | None":
         """Follow the picture to the result, unless that is a list, which has no rows and columns to find."""
-        if self.network.is_list(picture, self.tensor):
+        if len(self.network.shapes(picture, [self.tensor])[self.tensor]) == 2 and self.until is None:
             return None
         return self.network.flows(picture, self.tensor, Sight.of_picture(*picture[:2]))[self.tensor]
 

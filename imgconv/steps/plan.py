@@ -38,7 +38,7 @@ def refuse_if_pooling_is_the_cause(source: Layout, steps: Sequence[Step]) -> Non
         return
     pools = [place for place, step in enumerate(earlier) if step.without_partial() is not step]
     given = _last_layout(source, earlier)
-    for changed in (pools, *([place] for place in pools)):
+    for changed in (*([place] for place in pools), pools):
         others = [step.without_partial() if place in changed else step for place, step in enumerate(earlier)]
         if given and (wanted := _last_layout(source, others)) and _last_layout(wanted, [last]):
             numbers = spoken_list([str(place + 1) for place in changed])

@@ -103,8 +103,12 @@ def _safetensors(source: Source) -> dict[str, Tensor]:
 
     return {
         name: Tensor(tuple(entry["shape"]), kind_of(entry["dtype"]), partial(load, name))
-        for name, entry in entries.items()
+        for name, entry in sorted(entries.items(), key=lambda each: _natural(each[0]))  # the file sorts them by type
     }
+
+
+def _natural(name: str) -> list[str]:
+    return [part.zfill(12) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
 
 
 def _contents(source: Source) -> dict[str, Tensor]:

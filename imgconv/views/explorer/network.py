@@ -16,7 +16,7 @@ from imgconv.core.words import counted, printable
 from imgconv.image import Frame
 from imgconv.steps.rule import Row
 from imgconv.steps.store import Store
-from imgconv.views.colour import PALETTE, Tile, tiles_of
+from imgconv.views.colour import PALETTE, TABLE_SIDE, Scale, Tile, shared_scale, tiles_of
 from imgconv.views.explorer.data import MAX_MAPS, Maps, Record
 
 MAPS_AT_A_TIME = 24
@@ -49,7 +49,11 @@ class NetworkView:
         ends_in_scores = self.rows[-1].after.kind != "picture"
         network = {
             "rows": [
-                {"name": printable(row.name), "title": printable(row.title), "size": row.after.dimensions}
+                {
+                    "name": _name(row),
+                    "title": printable(row.title if row.sources else row.name),
+                    "size": row.after.dimensions,
+                }
                 for row in self.rows
             ],
             "blocks": [(printable(name), length) for name, length in networks.blocks(self.rows)],
@@ -89,18 +93,16 @@ class NetworkView:
             layout = layout._replace(channels=len(order), maps=kept)
         values = values[::hop, ::hop].take(order, axis=2)
         layout = layout._replace(height=values.shape[0], width=values.shape[1])
-        frame = Frame.of(values)._replace(source=layout, layout=layout)
-        record = Maps(frame, None, _tiles(frame)).record() | _packed(values)
+        record = Maps(Frame.holding(layout, values), None, _tiles(layout, values)).record() | _packed(values)
         axes = (row.sight.x.mapping, row.sight.y.mapping) if row.sight else ()
         return record | {
             "size": row.after.dimensions,
-            "heading": printable(row.name),
+            "heading": _name(row),
             "channels": order.tolist() if layout.kind == "picture" else None,
             "mapCount": row.after.map_count,
             "hop": hop,
             "place": [[axis.origin + 0.5 - axis.step * hop / 2, axis.step * hop] for axis in axes] or None,
             "step": {
-                "title": printable(row.name),
                 "operation": printable(row.title),
                 "formulas": row.formulas,
                 "facts": _facts(row),
@@ -110,26 +112,31 @@ class NetworkView:
         }
 
 
+def _name(row: Row) -> str:
+    """A network's layer goes by its name, and any other step by what it does."""
+    return printable(row.name if row.sources else row.title)
+
+
 def _strongest(values: Array, count: int, first: int | None) -> Array:
-    """Order the channels by the size of their largest value."""
-    peaks = np.fmax(np.fmax.reduce(values, axis=(0, 1)), -np.fmin.reduce(values, axis=(0, 1)).astype(float))
-    order = np.argsort(-peaks, kind="stable")[:count]
+    """Order the maps by how much they vary. One that is high all over has a bias, and responds to nothing."""
+    with np.errstate(all="ignore"):
+        order = np.argsort(-values.std(axis=(0, 1)), kind="stable")[:count]
     if first is not None and first not in order:
         order[-1] = first
     return order
 
 
-def _tiles(frame: Frame) -> list[Tile]:
-    """Give all the maps the scale that suits the first to be shown. Else the strongest would all be too bright."""
-    layout = frame.layout
-    if layout.kind != "picture":
-        return tiles_of([frame])[:1]
-    if len(layout.maps) <= MAPS_AT_A_TIME or layout.map_channels > 1:
-        return tiles_of([frame])
-    shown = layout._replace(channels=MAPS_AT_A_TIME, maps=layout.maps[:MAPS_AT_A_TIME])
-    values = frame.pixels()[:, :, :MAPS_AT_A_TIME]
-    scale = tiles_of([Frame.of(values)._replace(source=shown, layout=shown)])[0].scale
-    return [Tile(each.label, range(index, index + 1), scale) for index, each in enumerate(layout.maps)]
+def _tiles(layout: Layout, values: Array) -> list[Tile]:
+    """Give all the maps the scale that suits the first few. On that of a middling one, those would be flat glare."""
+    if layout.kind == "picture" and not (layout.maps and layout.map_channels == 1 and layout.features):
+        return tiles_of([Frame.holding(layout, values)])
+    large = max(layout.shape[:2]) > TABLE_SIDE
+    whole = shared_scale([np.array([np.fmin.reduce(values, None), np.fmax.reduce(values, None)])], large=False)
+    first = list(np.moveaxis(values[:, :, :_FEWEST_MAPS], 2, 0))
+    reach = shared_scale(first, large).high if large else whole.high
+    scale = Scale(-reach if whole.low else 0, reach, clips=reach < whole.high)
+    labels = [each.label for each in layout.maps] or [""]
+    return [Tile(label, range(index, index + 1), scale) for index, label in enumerate(labels)]
 
 
 def _hop(layout: Layout, side: int) -> int:

@@ -30,7 +30,8 @@ def sizes(layers: Sequence[Layer], width: int) -> Block:
         table.append([str(number), name, row.title, row.after.dimensions, field, weights, kept])
         sources = [numbers[name] for name in row.sources]
         follows = sources in ([], [str(number - 1)], ["the input"] * (number == 1 or not rows[number - 2].sources))
-        notes.append([*row.formulas, *([] if follows else [f"from {' and '.join(sources)}"])])
+        own = [*row.formulas, *([] if follows else [f"from {' and '.join(sources)}"])]
+        notes.append([", ".join(own)] if own and is_network else own)
     table = [cells[:-1] if is_network else [cells[0], *cells[2:]] for cells in table]
     right = (0, 4, 5) if is_network else (0, 3, 4, 5)
     lines = styled.columns([[*cells, ", ".join(own)] for cells, own in zip(table, notes)], right)

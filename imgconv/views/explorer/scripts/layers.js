@@ -229,10 +229,10 @@ class BarsSection {
       add(this.list, "p", "remark", `and ${counted(values.length - MOST_BARS, "lower score")}`);
   }
 
-  arrange(side, room) {
-    const height = clamp(room.height / (Math.min(this.bars.length, MOST_IN_ORDER) + 1.5), 12, 34);
+  arrange(side, room, leastHeight = 12) {
+    const height = clamp(room.height / (Math.min(this.bars.length, MOST_IN_ORDER) + 1.5), leastHeight, 34);
     this.list.style.cssText = `--bar: ${height}px; --track: ${clamp(side * 0.55, 40, 200)}px`;
-    if (this.bars.length > MOST_IN_ORDER) this.list.style.maxHeight = `${Math.min(room.height + 18, 640)}px`;
+    if (this.bars.length > MOST_IN_ORDER || leastHeight > 12) this.list.style.maxHeight = `${Math.min(room.height + 18, 640)}px`;
     this.list.classList.toggle("tight", height < 17);
     return 0;
   }

@@ -1,6 +1,6 @@
 // A deep network: a list of its layers in blocks, and the explorer on one layer at a time.
 
-const MAX_PAGE_WIDTH = 700; // as in the style sheet, where the layers go under each other
+const NARROW = 700; // as in the style sheet, which puts the parts of so narrow a page under each other
 
 /** Inflate the numbers of a layer, once, and cut them into rows. */
 async function withRows(layer) {
@@ -53,12 +53,12 @@ class LayerSource {
 
 /** Put the picture above the scores, and give the layer the rest. So the picture stays put from layer to layer. */
 function fitNetwork(main, [picture, layer, scores]) {
-  const narrow = innerWidth <= MAX_PAGE_WIDTH;
+  const narrow = innerWidth <= NARROW;
   const [width, height] = [main.clientWidth - 26, main.clientHeight - 12];
   const side = narrow ? 150 : clamp(Math.min(width * 0.3, (height - 60) * (scores ? 0.55 : 1)), 120, 520);
   main.style.setProperty("--side", `${side + 16}px`);
   picture.arrange(side, { width: side, height: side });
-  scores?.arrange(0.3 * side, { height: narrow ? 110 : height - side - 125 });
+  scores?.arrange(0.3 * side, { height: narrow ? 130 : height - side - 100 }, 21);
   const room = { width: narrow ? width - 16 : width - side - 32, height: narrow ? 400 : height - HEADING_AND_KEY };
   if (layer.maps) layer.fill(room);
   else layer.arrange(room.width / 2, room);
@@ -159,9 +159,9 @@ class LayerList {
   page(start, shown, kept, all) {
     this.pager.replaceChildren();
     if (all < 2) return;
-    const which = shown === all ? `${all} maps` : `Maps ${start + 1} to ${start + shown} of ${all.toLocaleString("en")}`;
-    const more = start + shown === kept && kept < all ? "; imgconv live shows more" : "";
-    add(this.pager, "span", "facts", `${which}, strongest first${more}`);
+    const which = shown === all ? `${all} maps` : `${start + 1} to ${start + shown} of ${counted(all, "map")}`;
+    const more = start + shown === kept && kept < all ? " The page has no room for more, but imgconv live has." : "";
+    add(this.pager, "span", "facts", `${which}, strongest first`).title = `The strongest vary most.${more}`;
     if (shown === kept) return;
     const { atATime } = this.description.network;
     addButton(this.pager, "‹", () => this.choose(this.index, start - atATime), "Stronger maps").disabled = !start;

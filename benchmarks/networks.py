@@ -1,0 +1,49 @@
+"""ResNet-50 on one photo and on a folder, beside a bare ONNX Runtime script and a transformers script."""
+
+import os
+import shutil
+import sys
+
+from measure import HERE, IMGCONV, WORK, calls, camera, folder, heading, machine, made, race, row, wanted
+
+import imgconv
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+PEER = f"{sys.executable} {HERE / 'networks_peer.py'}"
+
+
+def export(path):
+    import torch
+    from huggingface_hub import snapshot_download
+    from transformers import AutoModelForImageClassification
+
+    snapshot_download("microsoft/resnet-50", local_dir=path, allow_patterns=["*.json", "*.safetensors"])
+    model = AutoModelForImageClassification.from_pretrained(path).eval()
+    torch.onnx.export(model, (torch.zeros(1, 3, 224, 224),), path / "model.onnx", dynamo=False)
+
+
+def main():
+    print(machine())
+    model = f"{made('resnet-50', export)}/model.onnx"
+    small = made("coffee.jpg", lambda path: shutil.copy(HERE.parent / "samples/photo.jpg", path))
+    inputs = {
+        "one photo of 0.2 MP": (small, small),
+        "one photo of 20 MP": (camera("camera.jpg", 5472, 3648),) * 2,
+        "100 photos of 0.6 MP": (folder("phones", 100, camera("phone.jpg", 1000, 600)), "phones/*.jpg"),
+    }
+    heading("Job", "imgconv, s", "ONNX Runtime script, s", "Ratio", "transformers script, s", "Ratio")
+    for name, (ours, theirs) in inputs.items():
+        if wanted(name):
+            commands = {peer: f"{PEER} {peer} resnet-50 {theirs}" for peer in ("onnxruntime", "transformers")}
+            own, bare, full = race({"imgconv": f"{IMGCONV} run {model} {ours}", **commands}, 9).values()
+            row(name, own, bare, bare / own, full, full / own)
+    if wanted("in Python"):
+        from networks_peer import by_onnxruntime
+
+        peer = by_onnxruntime(WORK / "resnet-50")
+        own, bare = calls(lambda: imgconv.classify(WORK / small, WORK / model), lambda: peer(WORK / small), rounds=19)
+        row("in Python, with the model loaded", own, bare, bare / own, "", "")
+
+
+if __name__ == "__main__":
+    main()
