@@ -74,6 +74,16 @@ def explorer(browser, folder):
     page.screenshot(path=IMAGES / "explorer.png")
 
 
+def network(browser, folder):
+    imgconv("explain", "resnet/model.onnx", PHOTO, "-o", f"{folder}/network.html")
+    page = browser.new_page(viewport={"width": 1280, "height": 720})
+    page.goto(f"file://{folder}/network.html")
+    page.locator("nav summary", has_text="stages.0").click()
+    page.locator("nav button[title='stages.0.layers.2.layer.1.activation']").click()
+    page.wait_for_selector("#readout b:has-text('stages.0')")
+    page.screenshot(path=IMAGES / "network.png")
+
+
 class Recording:
     """Frames of a page, with a pointer drawn in, since a screenshot has none."""
 
@@ -161,6 +171,7 @@ def main():
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         tables(browser)
         explorer(browser, folder)
+        network(browser, folder)
         live(browser)
 
 

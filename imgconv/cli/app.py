@@ -77,6 +77,8 @@ def build(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 def _guess(word: str) -> str:
     from imgconv.language.grammar import VERBS
 
+    if word.endswith(".onnx"):
+        return "A network goes after run, as in: imgconv run net.onnx photo.jpg."
     if word in VERBS or word == "resize":
         step = f"{word} {VERBS[word].arguments}".strip() if word in VERBS else "fit SIZE"
         return f"Steps go after run, as in: imgconv run '{step}' photo.jpg."

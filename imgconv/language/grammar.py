@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from imgconv.core import parsers
 from imgconv.core.errors import ImgconvError, located, quoted, suggest
 from imgconv.core.words import canonical
+from imgconv.formats import registry
 from imgconv.formats.source import Source
 from imgconv.language import catalog, options, script
 from imgconv.language.chain import Chain, convolution, pooling
@@ -137,6 +138,8 @@ def _verb(word: str) -> _Verb:
         raise ImgconvError(f"{quoted(word)} is a kernel, not a step. Write: apply {word}")
     if name in ("resize", "shrink", "thumbnail", "crop"):
         raise ImgconvError(f"there is no step {quoted(word)}. Did you mean fit SIZE, or fit SIZE --crop?")
+    if registry.suffix_of(word) in registry.BY_SUFFIX and "." in word:
+        raise ImgconvError(f"there is no step {quoted(word)}. The steps come before the image.")
     if name in ("normalize", "normalise"):
         raise ImgconvError(f"there is no step {quoted(word)}. Did you mean standardize MEANS DEVIATIONS?")
     raise ImgconvError(f"there is no step {quoted(word)}. {suggest(name, VERBS, 'Use ' + ', '.join(VERBS) + '.')}")

@@ -117,9 +117,13 @@ def apply(
 
 
 def _refuse_swapped(kernel: str, images: list[str] | None) -> None:
-    """Stop at `apply photo.jpg sharpen`, before the photo is read as a kernel."""
+    """Stop at `apply photo.jpg sharpen`, before the photo is read as a kernel; and at a whole network."""
     if not os.path.isfile(kernel):
         return
+    if kernel.lower().endswith(".onnx"):
+        raise ImgconvError(
+            "this is a whole network. Give it to imgconv run, or add #LAYER for one layer's filters.", kernel
+        )
     from imgconv.core.kernel import KERNEL_FIRST
     from imgconv.formats import kernel_files, registry
     from imgconv.formats.source import Source, image_and_part

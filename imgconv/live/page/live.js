@@ -178,7 +178,9 @@ class Live {
     const { scores } = description.network;
     this.pad.element.hidden = !this.picture.drawn;
     this.fresh = false;
-    await this.layerList.show(description, `${picture} ${text}`, (index) => askForJson("layer", { picture, text, index }));
+    await this.layerList.show(description, `${picture} ${text}`, (index) =>
+      askForJson("layer", { picture, text, index }),
+    );
     const guessed = scores && this.picture.drawn && !this.pad.blank;
     this.pad.showGuesses(guessed && (await withRows(scores)).rows[0], scores);
   }
@@ -216,7 +218,10 @@ class Live {
   async save(route, name, details = {}) {
     this.downloads.ariaBusy = true;
     try {
-      download(name, await (await ask(route, { picture: this.answer.picture, text: this.answer.text, ...details })).blob());
+      download(
+        name,
+        await (await ask(route, { picture: this.answer.picture, text: this.answer.text, ...details })).blob(),
+      );
     } catch (error) {
       this.failed(Object.assign(error, { control: this.inputRow }));
     }

@@ -98,7 +98,12 @@ class Pad {
         const guess = add(this.guesses, "p", rank ? "second" : "first");
         add(guess, "small", "", rank ? "second guess" : "first guess");
         add(guess, "b", layer.classes?.[index].length > 2 ? "long" : "", scoreName(layer, index));
-        add(guess, "small", "", layer.kind === "chances" ? `${(100 * scores[index]).toFixed(1)}%` : brief(scores[index], 3));
+        add(
+          guess,
+          "small",
+          "",
+          layer.kind === "chances" ? `${(100 * scores[index]).toFixed(1)}%` : brief(scores[index], 3),
+        );
       });
   }
 }

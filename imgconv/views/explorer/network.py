@@ -104,7 +104,6 @@ class NetworkView:
             "place": [[axis.origin + 0.5 - axis.step * hop / 2, axis.step * hop] for axis in axes] or None,
             "step": {
                 "operation": printable(row.title),
-                "formulas": row.formulas,
                 "facts": _facts(row),
                 "sees": row.sight and [_seen(reach, order, hop) for reach in row.sight],
                 "inNetwork": True,
@@ -168,6 +167,8 @@ def _seen(reach: Reach, channels: Array, hop: int) -> Record:
 
 def _facts(row: Row) -> str:
     facts = [f"A cell's receptive field is {row.field[0]}x{row.field[1]} pixels."] if row.field else []
+    if row.formulas:
+        facts.append(f"The size is {' and '.join(row.formulas)}.")
     if row.weights:
         facts.append(f"The layer has {counted(row.weights, 'weight')}.")
     if len(row.sources) > 1:

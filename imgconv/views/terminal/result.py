@@ -85,7 +85,7 @@ def _ranking(frame: Frame, width: int, top: int) -> Block:
             name = line(label)
             name.truncate(label_width, overflow="ellipsis", pad=True)
             start.append(f" {name.plain}  ")
-        remark = ("  first guess", "  second guess", "")[min(rank, 2)] if label is None else ""
+        remark = ("  first guess", "  second guess", "")[min(rank, 2)] if are_chances and label is None else ""
         lines.append(Text.assemble(start, (bar, styled.style_of(BAR, None)), (remark, "dim")))
         lines[-1].rstrip()
     return lines

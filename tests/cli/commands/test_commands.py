@@ -43,6 +43,8 @@ def test_explain_from_a_size_alone(cli):
     steps = json.loads(cli("explain", f"@{SAMPLES}/digits/network.steps", "--input-size", "28", "--json").text)["steps"]
     assert [step["weights"] for step in steps if step["weights"]] == [208, 3216, 2570]
     assert steps[4] == {
+        "name": "step 5",
+        "formula": "(24 - 2) / 2 + 1 = 12",
         "step": "max pool 2x2",
         "width": 12,
         "height": 12,

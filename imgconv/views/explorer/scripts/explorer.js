@@ -88,7 +88,12 @@ class Explorer {
       const layer = source.layers[section.number];
       section.element.ariaLabel = titleOf(layer);
       section.heading.replaceChildren();
-      add(section.heading, "h2", "", layer.heading ?? `${section.number ? `${section.number}. ` : ""}${titleOf(layer)}`);
+      add(
+        section.heading,
+        "h2",
+        "",
+        layer.heading ?? `${section.number ? `${section.number}. ` : ""}${titleOf(layer)}`,
+      );
       if (layer.tools) section.heading.append(layer.tools);
       add(
         add(section.heading, "p", "facts", layer.tools ? `${layer.step.operation} · ${layer.size}` : layer.size),

@@ -163,7 +163,12 @@ class MapsSection {
   }
 
   get start() {
-    return { number: this.number, x: this.layer.width >> 1, y: this.layer.height >> 1, channel: this.layer.tiles[0].first };
+    return {
+      number: this.number,
+      x: this.layer.width >> 1,
+      y: this.layer.height >> 1,
+      channel: this.layer.tiles[0].first,
+    };
   }
 
   /** Return the place so many cells away. Past a map's edge lies the next map, unless it must `stay`. */
@@ -232,7 +237,8 @@ class BarsSection {
   arrange(side, room, leastHeight = 12) {
     const height = clamp(room.height / (Math.min(this.bars.length, MOST_IN_ORDER) + 1.5), leastHeight, 34);
     this.list.style.cssText = `--bar: ${height}px; --track: ${clamp(side * 0.55, 40, 200)}px`;
-    if (this.bars.length > MOST_IN_ORDER || leastHeight > 12) this.list.style.maxHeight = `${Math.min(room.height + 18, 640)}px`;
+    if (this.bars.length > MOST_IN_ORDER || leastHeight > 12)
+      this.list.style.maxHeight = `${Math.min(room.height + 18, 640)}px`;
     this.list.classList.toggle("tight", height < 17);
     return 0;
   }

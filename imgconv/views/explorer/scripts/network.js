@@ -110,7 +110,10 @@ class LayerList {
       }
       for (const row of own) {
         const index = this.buttons.length;
-        const button = Object.assign(addButton(parent, "", () => this.choose(index)), { title: row.name });
+        const button = Object.assign(
+          addButton(parent, "", () => this.choose(index)),
+          { title: row.name },
+        );
         add(button, "b", "", folds && row.name.startsWith(`${name}.`) ? row.name.slice(name.length + 1) : row.name);
         add(button, "span", "facts", `${row.title} · ${row.size}`);
         this.buttons.push(button);
