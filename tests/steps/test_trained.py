@@ -127,6 +127,8 @@ def test_fits_filters_are_pillows(filter, rng):
         "".join(f"{n + 1}\t{word}\n" for n, word in enumerate(WORDS)),
         "".join(f"{n};{word}\n" for n, word in reversed(list(enumerate(WORDS)))),
         "{" + ",\n ".join(f"{n}: {word!r}" for n, word in enumerate(WORDS)) + "}",
+        ",Label,checked,id\n" + "".join(f',"{word}",yes,{n}.0\n' for n, word in enumerate(WORDS)),
+        "".join(f"{n} {word}\n" for n, word in enumerate(WORDS)),
         json.dumps(WORDS),
         json.dumps({n: [f"n{n}", word] for n, word in enumerate(WORDS)}),
         json.dumps({word: n for n, word in sorted(enumerate(WORDS), key=lambda each: each[1])}),

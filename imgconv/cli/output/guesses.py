@@ -12,7 +12,8 @@ def print_lines(rows: Sequence[tuple[str, Guess]]) -> None:
     for path, (number, score, label) in rows:
         fields = [path, str(number), exact(score), *([] if label is None else [label])]
         # A tab or a line break in a name is escaped, so that each line keeps its fields.
-        sys.stdout.write("\t".join(map(printable, fields)) + "\n")
+        line = "\t".join(map(printable, fields)) + "\n"
+        sys.stdout.buffer.write(line.encode(sys.stdout.encoding, "backslashreplace"))
     sys.stdout.flush()  # the next picture of a stream may be long in coming
 
 
