@@ -2,7 +2,7 @@
 
 import numpy as np
 import tifffile
-from measure import IMGCONV, heading, jpeg, machine, made, photo, race, row, wanted
+from measure import IMGCONV, camera, heading, machine, made, photo, race, row, wanted
 from PIL import Image
 
 import imgconv
@@ -30,7 +30,7 @@ def prepare():
         made(f"{name}.npy", lambda path, array=array: np.save(path, array))
     made("rgba.tif", lambda path: tifffile.imwrite(path, np.dstack([rgb, alpha]), extrasamples=["unassalpha"]))
     made("stack.tif", lambda path: tifffile.imwrite(path, gray.reshape(600, 100, 100), photometric="minisblack"))
-    jpeg("photo.jpg", *SIZE)
+    camera("photo.jpg", *SIZE)
     (turned := Image.Exif())[0x112] = 6
     made("turned.jpg", lambda path: picture.save(path, quality=92, subsampling=0, exif=turned))
     made("cmyk.jpg", lambda path: picture.convert("CMYK").save(path, quality=92))

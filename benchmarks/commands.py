@@ -13,20 +13,21 @@ from measure import (
     copies,
     geometric_mean,
     heading,
-    jpeg,
+    large,
     machine,
     made,
     photo,
     race,
     row,
     run,
+    small,
     wanted,
 )
 from PIL import Image
 
 SCRIPT = f"{sys.executable} {HERE / 'peer.py'}"
-VIPS_JPEG = "'vips.jpg[Q=92,subsample-mode=off]'"
-MAGICK_JPEG = "-quality 92 -sampling-factor 1x1 magick.jpg"
+VIPS_JPEG = "'vips.jpg[Q=92,subsample-mode=on]'"
+MAGICK_JPEG = "-quality 92 -sampling-factor 2x2 magick.jpg"
 SHARPEN = "3x3:0,-1,0,-1,5,-1,0,-1,0"
 
 
@@ -38,11 +39,12 @@ def kernel(name, weights):
 
 def prepare():
     rng = np.random.default_rng(1)
-    jpeg("large.jpg", 5472, 3648)
-    jpeg("small.jpg", 960, 640)
+    large()
+    small()
     made("large.png", lambda path: photo(5472, 3648).save(path))
     made("part.png", lambda path: Image.open(WORK / "small.jpg").crop((500, 300, 532, 332)).save(path))
     made("bank.npy", lambda path: np.save(path, rng.normal(0, 0.1, (64, 3, 7, 7)).astype(np.float32)))
+    made("medium.webp", lambda path: photo(2736, 1824).save(path, quality=92))
     copies(200)
     kernel("sharpen", [[0, -1, 0], [-1, 5, -1], [0, -1, 0]])
     kernel("edges", [[0, 1, 0], [1, -4, 1], [0, 1, 0]])
@@ -113,7 +115,25 @@ JOBS = {
         "script": f"{SCRIPT} bank small.jpg script.npy bank.npy",
     },
 }
+FLOOR = f"{sys.executable} {HERE / 'floor.py'}"
 PAIRS = {
+    "sharpen, against the floor": (f"{IMGCONV} apply sharpen large.jpg -o imgconv.jpg", f"{FLOOR} large.jpg floor.jpg"),
+    "sharpen, 0.6 MP, against the floor": (
+        f"{IMGCONV} apply sharpen small.jpg -o imgconv.jpg",
+        f"{FLOOR} small.jpg floor.jpg",
+    ),
+    "median:3, against the floor": (
+        f"{IMGCONV} apply median:3 large.jpg -o imgconv.jpg",
+        f"{FLOOR} large.jpg floor.jpg",
+    ),
+    "the README's pipeline, against two piped libvips commands": (
+        f"{IMGCONV} apply sharpen large.jpg | {IMGCONV} pool --size 2 --stride 2 > imgconv.png",
+        "vips conv large.jpg .ppm sharpen.mat --precision integer | vips shrink stdin vips.png 2 2",
+    ),
+    "sharpen, 5 MP WebP, against libvips": (
+        f"{IMGCONV} apply sharpen medium.webp -o imgconv.webp",
+        "vips conv medium.webp 'vips.webp[Q=92]' sharpen.mat --precision integer",
+    ),
     "match 32x32 in 20 MP, against OpenCV": (
         f"{IMGCONV} match part.png large.jpg",
         f"{SCRIPT} match large.jpg - part.png",
@@ -185,7 +205,7 @@ def main():
     heading("Job", "imgconv", "The other", "Ratio")
     for name, pair in PAIRS.items():
         if wanted(name):
-            ours, theirs = race(dict(enumerate(pair)), 15).values()
+            ours, theirs = race(dict(enumerate(pair)), 31).values()
             row(name, ours, theirs, theirs / ours)
 
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import tifffile
-from measure import IMGCONV, WORK, calls, camera, folder, heading, machine, made, photo, race, row, wanted
+from measure import IMGCONV, WORK, calls, folder, heading, large, machine, made, photo, race, row, small, wanted
 from PIL import Image
 
 import imgconv
@@ -28,16 +28,15 @@ def web(photos, side, longest):
 
 
 def commands():
-    large, small = camera("camera.jpg", 5472, 3648), camera("phone.jpg", 1000, 600)
-    yield "web: 12 photos of 20 MP to 1600", web(folder("cameras", 12, large), 1600, 5472)
-    yield "web: 100 photos of 0.6 MP to 400", web(folder("phones", 100, small), 400, 1000)
-    region = f"{IMGCONV} apply gaussian:12 {large} --region 200x200+340+80 -o out/a.jpg"
+    yield "web: 12 photos of 20 MP to 1600", web(folder("cameras", 12, large()), 1600, 5472)
+    yield "web: 100 photos of 0.6 MP to 400", web(folder("phones", 100, small()), 400, 960)
+    region = f"{IMGCONV} apply gaussian:12 {large()} --region 200x200+340+80 -o out/a.jpg"
     yield (
         "region of 200x200 in 20 MP",
-        {"imgconv": region, "identity": f"{IMGCONV} apply identity {large} -o out/a.jpg"},
+        {"imgconv": region, "identity": f"{IMGCONV} apply identity {large()} -o out/a.jpg"},
     )
-    median = f"{IMGCONV} apply median:3 {large} -o out/a.jpg"
-    yield "median:3, 20 MP", {"imgconv": median, "vips rank": f"vips rank {large} out/a.jpg[Q=92] 3 3 4"}
+    median = f"{IMGCONV} apply median:3 {large()} -o out/a.jpg"
+    yield "median:3, 20 MP", {"imgconv": median, "vips rank": f"vips rank {large()} out/a.jpg[Q=92] 3 3 4"}
     weights = np.rint(families.make("gabor:2.5").weights.clip(0) * 1e5).astype(np.uint16)
     psf, numbers = (
         made("psf.tif", lambda path: tifffile.imwrite(path, weights)),

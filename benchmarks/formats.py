@@ -21,7 +21,7 @@ def video(format):
     def write(path):
         wide = photo(1400, 720)
         with path.open("wb") as file:
-            for left in range(120):
+            for left in range(100):
                 wide.crop((left, 0, left + 1280, 720)).save(file, format, compress_level=1)
 
     return made(f"video.{format}", write)
@@ -54,7 +54,7 @@ def jobs():
     for format in ("ppm", "png"):
         feed = f"cat {video(format)} | "
         ours = f"{feed}{IMGCONV} apply sharpen -f {format} | cat"
-        yield f"sharpen, 120 {format.upper()}s of 720p, piped", ours, f"{feed}{FFMPEG.format(format, SHARPEN)} | cat"
+        yield f"sharpen, 100 {format.upper()}s of 720p, piped", ours, f"{feed}{FFMPEG.format(format, SHARPEN)} | cat"
     for side in (1000, 6000):
         ours = f"{IMGCONV} pool -m mean --nan ignore {terrain(side)} -o out/a.tif"
         yield f"mean pool, GeoTIFF of {side}x{side}", ours, f"{SCRIPT} terrain {terrain(side)} out/a.tif"

@@ -6,7 +6,7 @@ import subprocess
 from contextlib import contextmanager
 
 import numpy as np
-from measure import IMGCONV, WORK, heading, jpeg, machine, row, wanted
+from measure import IMGCONV, WORK, heading, large, machine, row, small, wanted
 from playwright.sync_api import sync_playwright
 
 from imgconv.language.catalog import shipped
@@ -68,12 +68,11 @@ def drawing(browser):
 
 def main():
     print(machine())
-    large, small = jpeg("large.jpg", 5472, 3648), jpeg("small.jpg", 960, 640)
     jobs = {
-        "A weight of sharpen, 20 MP at full scale": (typing, "apply sharpen", large, "100%"),
-        "A weight of edge-detect, 20 MP at full scale": (typing, "apply edge-detect", large, "100%"),
-        "A weight of sharpen, 20 MP as a whole": (typing, "apply sharpen", large, "Whole"),
-        "A weight of sharpen, 0.6 MP as a whole": (typing, "apply sharpen", small, "Whole"),
+        "A weight of sharpen, 20 MP at full scale": (typing, "apply sharpen", large(), "100%"),
+        "A weight of edge-detect, 20 MP at full scale": (typing, "apply edge-detect", large(), "100%"),
+        "A weight of sharpen, 20 MP as a whole": (typing, "apply sharpen", large(), "Whole"),
+        "A weight of sharpen, 0.6 MP as a whole": (typing, "apply sharpen", small(), "Whole"),
         "A stroke, through the digit network": (drawing,),
     }
     heading("From", "Median, ms", "Nine in ten, ms")

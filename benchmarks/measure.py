@@ -55,11 +55,8 @@ def made(name, make):
     return name
 
 
-def jpeg(name, width, height):
-    return made(name, lambda path: photo(width, height).save(path, quality=92, subsampling=0))
-
-
 def camera(name, width, height):
+    """Return the name of a JPEG at 4:2:0, as cameras write it."""
     return made(name, lambda path: photo(width, height).save(path, quality=92, subsampling=2))
 
 
@@ -72,15 +69,17 @@ def folder(name, count, source):
     return made(name, fill)
 
 
+def large():
+    return camera("large.jpg", 5472, 3648)
+
+
+def small():
+    return camera("small.jpg", 960, 640)
+
+
 def copies(count):
     """Return the name of a folder with so many small JPEGs."""
-
-    def fill(path):
-        path.mkdir()
-        for index in range(count):
-            shutil.copy(WORK / jpeg("small.jpg", 960, 640), path / f"{index}.jpg")
-
-    return made(str(count), fill)
+    return folder(str(count), count, small())
 
 
 def seconds(function):

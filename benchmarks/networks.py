@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 
-from measure import HERE, IMGCONV, WORK, calls, camera, folder, heading, machine, made, race, row, wanted
+from measure import HERE, IMGCONV, WORK, calls, folder, heading, large, machine, made, race, row, small, wanted
 
 import imgconv
 
@@ -25,11 +25,11 @@ def export(path):
 def main():
     print(machine())
     model = f"{made('resnet-50', export)}/model.onnx"
-    small = made("coffee.jpg", lambda path: shutil.copy(HERE.parent / "samples/photo.jpg", path))
+    coffee = made("coffee.jpg", lambda path: shutil.copy(HERE.parent / "samples/photo.jpg", path))
     inputs = {
-        "one photo of 0.2 MP": (small, small),
-        "one photo of 20 MP": (camera("camera.jpg", 5472, 3648),) * 2,
-        "100 photos of 0.6 MP": (folder("phones", 100, camera("phone.jpg", 1000, 600)), "phones/*.jpg"),
+        "one photo of 0.2 MP": (coffee, coffee),
+        "one photo of 20 MP": (large(),) * 2,
+        "100 photos of 0.6 MP": (folder("phones", 100, small()), "phones/*.jpg"),
     }
     heading("Job", "imgconv, s", "ONNX Runtime script, s", "Ratio", "transformers script, s", "Ratio")
     for name, (ours, theirs) in inputs.items():
@@ -41,7 +41,7 @@ def main():
         from networks_peer import by_onnxruntime
 
         peer = by_onnxruntime(WORK / "resnet-50")
-        own, bare = calls(lambda: imgconv.classify(WORK / small, WORK / model), lambda: peer(WORK / small), rounds=19)
+        own, bare = calls(lambda: imgconv.classify(WORK / coffee, WORK / model), lambda: peer(WORK / coffee), rounds=19)
         row("in Python, with the model loaded", own, bare, bare / own, "", "")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
-from measure import IMGCONV, WORK, copies, heading, jpeg, machine, made, memory, photo, race, row, run, wanted
+from measure import IMGCONV, WORK, camera, copies, heading, machine, made, memory, photo, race, row, run, wanted
 from PIL import Image, ImageDraw
 
 import imgconv
@@ -43,7 +43,7 @@ def main():
     heading("Job", "Seconds", "Nanoseconds per pixel", "Resident MB", "Anonymous MB")
     for width, height in [(5472, 3648), (9500, 6300), (17300, 11560)]:
         if wanted(name := f"sharpen, JPEG of {width * height / 1e6:.0f} MP"):
-            measured(name, f"apply sharpen {jpeg(f'{width}.jpg', width, height)} -o out/out.jpg", width * height)
+            measured(name, f"apply sharpen {camera(f'{width}.jpg', width, height)} -o out/out.jpg", width * height)
     for count in (200, 2000):
         if wanted(name := f"sharpen, {count:,} JPEGs of 0.6 MP"):
             measured(name, f"apply sharpen {copies(count)} -d out", count * 960 * 640)

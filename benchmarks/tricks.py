@@ -3,7 +3,7 @@
 import shlex
 import sys
 
-from measure import copies, heading, jpeg, machine, race, row, wanted
+from measure import copies, heading, large, machine, race, row, small, wanted
 
 NOTHING = "lambda *_: None"
 TRICKS = {
@@ -23,8 +23,8 @@ def command(job, change=""):
 
 def main():
     jobs = {
-        "large": ("a JPEG of 20 MP", f"{jpeg('large.jpg', 5472, 3648)} -o out/a.jpg"),
-        "small": ("a JPEG of 0.6 MP", f"{jpeg('small.jpg', 960, 640)} -o out/a.jpg"),
+        "large": ("a JPEG of 20 MP", f"{large()} -o out/a.jpg"),
+        "small": ("a JPEG of 0.6 MP", f"{small()} -o out/a.jpg"),
         "batch": ("200 JPEGs of 0.6 MP", f"{copies(200)} -d out"),
     }
     print(machine())

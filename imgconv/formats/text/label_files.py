@@ -27,7 +27,7 @@ def read(path: str) -> Labels:
             names = _from_json(text) or _from_lines(text)
         except csv.Error as error:
             raise ImgconvError(f"its lines cannot be read ({error}). Write a label on each.") from None
-        if not names:
+        if not any(names):
             raise ImgconvError("there are no labels in it. Write one on each line.")
     return Labels(tuple(name[:_LONGEST] for name in names), path)
 
@@ -65,7 +65,7 @@ def _from_lines(text: str) -> list[str]:
         text = text.removeprefix("{").removesuffix("}")
     lines = [line for line in text.splitlines() if line.strip(",;\t ") and not line.startswith(("# ", "```"))]
     for delimiter in "\t;,":
-        if names := _from_table(list(csv.reader(lines, delimiter=delimiter)), delimiter):
+        if names := _from_table(list(csv.reader(map("{}\n".format, lines), delimiter=delimiter)), delimiter):
             return names
     lines = [line.strip().rstrip(",;\t") for line in lines]
     pairs = [list(found.groups()) if (found := _NUMBERED.fullmatch(line)) else [line] for line in lines]
