@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from imgconv.compute import colour
-from imgconv.compute.arrays import copy_into, planes
-from imgconv.compute.bounds import Bounds
+from imgconv.compute.arrays import copy_into, own, planes
+from imgconv.compute.bounds import Bounds, stored
+from imgconv.compute.methods.sliding import rounded_quotient
 from imgconv.compute.presence import Presence
-from imgconv.compute.stage import Pull, Stage, gather
+from imgconv.compute.stage import Pull, Stage, WindowStage, gather
 from imgconv.compute.sums import Recipe, Sums
 from imgconv.core.layout import FLOAT64, Array, DType, Layout
 from imgconv.core.window import Box, Window
@@ -57,6 +58,22 @@ class Convolution(Stage):
         if self.recipe.chosen:
             bounds = bounds.including(source.low, source.high)
         return bounds.including(0, self.opaque) if self.opaque else bounds
+
+    def rounded(self) -> Stage | None:
+        correlator, (divisor, *others) = self.sums.correlator, self.sums.divisors.tolist()
+        if others or not self.only_sums or self.recipe.combine or self.sums.adds or divisor % 1 or divisor < 2:
+            return None
+        sums = correlator.bounds
+        if sums.dtype.kind == "f" or sums.high + divisor > stored(sums.dtype).high:
+            return None
+
+        def function(tile: Array) -> Array:
+            return rounded_quotient(own(correlator(tile), sums.dtype), int(divisor))
+
+        bounds = sums._replace(low=round(sums.low / divisor), high=round(sums.high / divisor))
+        stage = WindowStage(function, bounds, self.channels, self.window)
+        stage.reads, stage.scratch = self.reads, self.scratch * sums.dtype.itemsize // self.bounds.dtype.itemsize
+        return stage
 
     def compute(self, pull: Pull, box: Box) -> Array:
         # Zero padding is black, and as opaque as the edge beside it: else it would eat into opaque pictures.

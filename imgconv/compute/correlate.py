@@ -8,9 +8,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from imgconv.compute.arrays import copy_into
 from imgconv.compute.bounds import Bounds, all_whole
-from imgconv.compute.methods.banded import Banded, Separable
+from imgconv.compute.methods.banded import Banded
 from imgconv.compute.methods.fourier import Fourier
 from imgconv.compute.methods.method import Method, Problem
+from imgconv.compute.methods.separable import Separable
 from imgconv.compute.methods.taps import Taps, Uniform
 from imgconv.core.layout import FLOAT32, FLOAT64, UINT8, Array
 from imgconv.core.window import Window

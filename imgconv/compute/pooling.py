@@ -1,18 +1,19 @@
 """The pooling stage: what each mode makes of a window, and of the alpha and NaN in it."""
 
+import copy
+
 import numpy as np
 
-from imgconv.compute.arrays import planar, planes
-from imgconv.compute.bounds import Bounds
-from imgconv.compute.methods.reducer import Reducer
-from imgconv.compute.methods.sliding import sums_type
+from imgconv.compute.arrays import own, planar, planes
+from imgconv.compute.bounds import Bounds, stored
+from imgconv.compute.methods.method import PoolProblem
+from imgconv.compute.methods.reducer import Reducer, cheapest
+from imgconv.compute.methods.sliding import rounded_quotient, sums_type
 from imgconv.compute.overflow import without_overflow
 from imgconv.compute.stage import Pull, Stage, mapped, pull_from
-from imgconv.core.layout import Array, DType, Layout
+from imgconv.core.layout import FLOAT64, Array, DType, Layout
 from imgconv.core.window import Box, Window
 
-_PICKS: dict[str, np.ufunc] = {"max": np.maximum, "min": np.minimum}
-_PICKS_PAST_NAN: dict[str, np.ufunc] = {"max": np.fmax, "min": np.fmin}
 _MARKS = Bounds(np.dtype(bool), 0, 1, whole=True)
 
 
@@ -27,7 +28,7 @@ class Pooling(Stage):
         self.mode, self.layout, self.source, self.channels = mode, layout, source, layout.channels
         self.reducer = Reducer(window, layout.channels)
         self.window = self.reducer.window
-        self.picks = self.unpacked = mode in _PICKS
+        self.picks = self.unpacked = mode in ("max", "min")
         self.ignores_nan = ignore_nan and not source.bounded
         self.may_overflow = mode in ("mean", "sum") and not source.bounded
         count = self.reducer.most_pixels
@@ -37,6 +38,21 @@ class Pooling(Stage):
         if layout.alpha or mode in ("mean", "median"):
             wide = totals.float_type(floats) if mode != "median" else source.float_type(floats)
             self.bounds = Bounds(wide, self.bounds.low, self.bounds.high).including(layout.opaque or self.bounds.low)
+        if mode == "median" and not self.reducer.oversized:
+            footprint = cheapest(PoolProblem(mode, self.window, self.channels, stored(source.dtype))).footprint
+            self.scratch = footprint * self.channels * source.dtype.itemsize * window.y.stride * window.x.stride
+
+    def rounded(self) -> Stage | None:
+        reducer = self.reducer
+        if self.layout.alpha or self.source.dtype.kind == "f" or self.source.peak > 2**16 or reducer.oversized:
+            return None
+        stage = copy.copy(self)
+        if self.mode == "median" and reducer.area % 2:
+            stage.bounds = self.source
+        elif self.mode == "mean":
+            room = self.source.including(0, self.source.high + 1).times(reducer.area)
+            stage.bounds = self.source._replace(dtype=sums_type(room, 1))
+        return stage if stage.bounds.dtype.kind != "f" and not self.picks and self.mode != "sum" else None
 
     @property
     def rounds(self) -> bool:
@@ -62,6 +78,8 @@ class Pooling(Stage):
             return reducer.medians(pull, box, dtype, self.ignores_nan)
         if self.picks:
             return self._picked(pull, box)
+        if self.mode == "mean" and dtype.kind != "f":
+            return self._rounded_means(pull, box)
         if not self.ignores_nan:
             totals = reducer.totals(pull, box, self.source, dtype)
             return totals if self.mode == "sum" else np.divide(totals, reducer.counts(box, dtype), dtype=dtype)
@@ -69,9 +87,19 @@ class Pooling(Stage):
         present = reducer.totals(mapped(pull, lambda tile: ~np.isnan(tile)), box, _MARKS)
         return self._rescaled(totals, present, box)
 
+    def _rounded_means(self, pull: Pull, box: Box) -> Array:
+        reducer, dtype = self.reducer, self.bounds.dtype
+        totals = own(reducer.totals(pull, box, self.source, dtype), dtype)
+        edges = [(edge.within(box).slices, reducer.counts(edge, FLOAT64)) for edge in reducer.edges(box)]
+        means = [np.rint(totals[part] / counts) for part, counts in edges]
+        rounded_quotient(totals, reducer.area)
+        for (part, _), mean in zip(edges, means):
+            totals[part] = mean
+        return totals
+
     def _picked(self, pull: Pull, box: Box) -> Array:
-        operation = (_PICKS_PAST_NAN if self.ignores_nan else _PICKS)[self.mode]
-        return self.reducer.extremes(operation, pull, box, self.bounds.dtype)
+        mode = f"f{self.mode}" if self.ignores_nan else self.mode
+        return self.reducer.extremes(mode, pull, box, self.bounds.dtype)
 
     def _rescaled(self, totals: Array, weights: Array, box: Box) -> Array:
         """Return the mean of what is present, or the sum that a window full of that mean would have."""

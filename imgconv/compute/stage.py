@@ -31,6 +31,7 @@ class Stage:
     """
 
     window: Window | None = None
+    reads: DType | None = None  # the type to which it converts a tile first, and into which padding may as well copy
     unpacked = False  # if true, its tiles may be strided or of a wider type; whoever reads them converts them
     at_once = False  # if true, it makes its whole output in one go, and pulls its input in parts of its own choosing
     reads_whole = False  # if true, it pulls its whole input as one tile, and computes in a precision of its own
@@ -53,8 +54,12 @@ class Stage:
         """The rows and columns of its output; None if they are its input's."""
         return (self.window.y.outputs, self.window.x.outputs) if self.window else None
 
+    def rounded(self) -> "Stage | None":
+        """Return a stage that gives these numbers rounded to whole ones, if it can do that without floats."""
+        return None
+
     def compute(self, pull: Pull, box: Box) -> Array:
-        return self.function(pull(box) if self.window is None else gather(pull, self.window, box))
+        return self.function(pull(box) if self.window is None else gather(pull, self.window, box, dtype=self.reads))
 
 
 def composed(stages: Sequence[Stage]) -> Stage:

@@ -107,6 +107,15 @@ class Axis(NamedTuple):
     def _room(self) -> int:
         return self.length + self.before + self.after - self.extent
 
+    @property
+    def inside(self) -> tuple[int, int]:
+        """The run of outputs whose windows hold no padding.
+
+        >>> Axis(5, size=3, before=1, after=1).inside
+        (1, 4)
+        """
+        return -(-self.before // self.stride), self.fitting(self.length + self.before)
+
     def fitting(self, cells: int) -> int:
         """Count the window's positions in a run of cells that is already padded."""
         return (cells - self.extent) // self.stride + 1

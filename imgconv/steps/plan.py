@@ -104,6 +104,9 @@ def program(source: Layout, bounds: Bounds, steps: tuple[Step, ...]) -> Program:
     stages = stages_of(chain, bounds, steps, FLOAT32) if fits_float32(bounds.dtype) and fits_float32(result) else None
     if stages is None or not _float32_suffices(bounds, stages, result):
         stages = stages_of(chain, bounds, steps, FLOAT64)
+    only_rounds = len(stages) > 1 and stages[-1].stores and stages[-1].bounds.whole and not stages[-1].rounds
+    if only_rounds and (rounded := stages[-2].rounded()):  # the stage before the store can do that in passing
+        stages[-2:] = rounded, _stage(steps[-1], chain[-2], rounded.bounds, FLOAT32)
     if stages and stores is None and stages[-1].bounds.dtype != source.dtype:
         # Which type the sums happened to take is our business; the user gets floats.
         last = stages[-1].bounds._replace(dtype=result)

@@ -8,7 +8,7 @@ from scipy import ndimage, signal
 
 import imgconv
 from imgconv.compute import correlate
-from imgconv.compute.methods.banded import Separable
+from imgconv.compute.methods.separable import Separable
 from imgconv.compute.methods.taps import Uniform
 from imgconv.compute.threads import Threads, using
 from imgconv.language import catalog

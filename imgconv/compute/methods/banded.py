@@ -10,12 +10,11 @@ from numpy.lib.stride_tricks import as_strided
 from imgconv.compute.arrays import lined_up, packed, round_up
 from imgconv.compute.bounds import Bounds
 from imgconv.compute.methods.method import Method, Problem
-from imgconv.core.layout import FLOAT64, Array, DType
+from imgconv.core.layout import Array, DType
 from imgconv.core.window import Axis
 
 _SHIFTED_BYTES = 2**21
-_SMALL_PRODUCT = 10**6  # multiplications
-_MAX_RANK = 6
+SMALL_PRODUCT = 10**6  # multiplications
 
 
 def _band_cost(axis: Axis, block: int, kernels: int, depth: int) -> float:
@@ -26,10 +25,10 @@ def _band_cost(axis: Axis, block: int, kernels: int, depth: int) -> float:
 class Band:
     """A matrix that slides weights `(kernels, size, depth)` down the rows of another, a block of outputs at a time."""
 
-    def __init__(self, weights: Array, axis: Axis, dtype: DType) -> None:
+    def __init__(self, weights: Array, axis: Axis, dtype: DType, block: int | None = None) -> None:
         self.axis = axis
         self.kernels, _, self.depth = weights.shape
-        self.block = self.best_block(axis, self.kernels)
+        self.block = block or self.best_block(axis, self.kernels)
         matrix = np.zeros((self.block, self.kernels, self._inputs(self.block) // self.depth, self.depth), dtype)
         for row in range(self.block):
             start = row * axis.stride
@@ -65,7 +64,7 @@ class Band:
 
 def _product(matrix: Array, stack: Array, out: Array) -> None:
     """Multiply each of a stack of matrices, in pieces so small that OpenBLAS does not repack them."""
-    piece = _SMALL_PRODUCT // matrix.size // 64 * 64
+    piece = SMALL_PRODUCT // matrix.size // 64 * 64
     cut = stack.shape[2] // piece * piece if 0 < piece < stack.shape[2] else 0
     if cut:
         pieces = [each[:, :, :cut].reshape(*each.shape[:2], -1, piece).transpose(2, 0, 1, 3) for each in (stack, out)]
@@ -122,106 +121,3 @@ class Banded(Method):
         for start in (*range(0, length - chunk, chunk), length - chunk):
             copies[...] = shifted[..., start : start + chunk]
             multiply(out[:, start : start + chunk])
-
-
-def factor(weights: Array, exactly: bool, tolerance: float) -> list[tuple[Array, Array]]:
-    """Write a kernel as a short sum of columns times rows; an empty list if it is none.
-
-    With `exactly`, the weights are whole and so must the factors be.
-
-    >>> factor(np.array([[-1.0, 0, 1], [-2, 0, 2], [-1, 0, 1]]), True, 0)
-    [(array([1., 2., 1.]), array([-1.,  0.,  1.]))]
-    """
-    terms: list[tuple[Array, Array]] = []
-    rest, total = weights, np.abs(weights).sum()
-    while total and len(terms) < (1 if exactly else min(_MAX_RANK, (min(weights.shape) + 1) // 2)):
-        y, x = np.unravel_index(np.abs(rest).argmax(), rest.shape)
-        row = rest[y] / (np.gcd.reduce(rest[y].astype(np.int64)) if exactly else rest[y, x])
-        column = rest[:, x] / row[x]
-        terms.append((column, row))
-        rest = rest - np.outer(column, row)
-        if np.abs(rest).sum() <= tolerance * total:
-            return terms
-    return []
-
-
-def _without_spike(weights: Array) -> Array:
-    """Replace the largest weight with what its neighbours imply if the kernel is one column times one row."""
-    y, x = np.unravel_index(np.abs(weights).argmax(), weights.shape)
-    smooth = weights.copy()
-    if y and x and weights[y - 1, x - 1]:
-        smooth[y, x] = weights[y, x - 1] / weights[y - 1, x - 1] * weights[y - 1, x]
-    return smooth if abs(smooth[y, x]) <= abs(weights[y, x]) else weights  # a larger one would have to cancel out
-
-
-class Separable(Method):
-    """Low-rank weights, such as Gaussians and their differences: one band down and one across for each term.
-
-    An unsharp mask is one term and a spike, a single weight that is cheaper to add than a second term.
-    """
-
-    footprint = 2
-
-    def __init__(self, problem: Problem, sums: Bounds) -> None:
-        super().__init__(problem, sums)
-        if len(problem.weights) > 1 or problem.summed:
-            return
-        weights = problem.weights[0, 0]
-        exactly = problem.whole_weights and np.abs(weights).max() < 2**53
-        tolerance = 0 if exactly else 1e-14 if problem.needs_local_error or sums.dtype == FLOAT64 else 1e-7
-        self.terms = factor(weights, exactly, tolerance)
-        if not self.terms:
-            return
-        self.spike = np.zeros_like(weights)
-        if len(self.terms) == 2 and len(terms := factor(smooth := _without_spike(weights), False, tolerance)) == 1:
-            self.terms, self.spike = terms, weights - smooth
-        # Terms that cancel, or a weight that is met only roughly, leave a trace of a value that has no weight.
-        self.spreads_error = len(self.terms) > 1 or not np.allclose(np.outer(*self.terms[0]), weights, 1e-13, 0)
-        if self.spreads_error and problem.needs_local_error:
-            self.bounds = sums._replace(dtype=FLOAT64)
-        self.reads = self.bounds.dtype
-        y, x = problem.window
-        arithmetic = len(self.terms) * (Band.cost(y) * x.stride + Band.cost(x) + 0.2) + 0.3 * self.spike.any()
-        self.cost = arithmetic * self.bounds.dtype.itemsize / 4 + 0.3 + self.overhead(30 * len(self.terms))
-
-    @cached_property
-    def _noise_per_unit(self) -> float:
-        weights = self.problem.weights[0, 0]
-        products = [self.spike, *(np.outer(*term) for term in self.terms)]
-        return float(np.abs(sum(products) - weights).sum() + 1e-15 * np.abs(products).sum())
-
-    def noise(self, tile: Array, peak: float) -> float:
-        return peak * self._noise_per_unit
-
-    @cached_property
-    def _spikes(self) -> list[list[int]]:
-        return np.argwhere(self.spike).tolist()
-
-    @cached_property
-    def bands(self) -> list[list[Band]]:
-        return [
-            [Band(line[None, :, None], axis, self.bounds.dtype) for line, axis in zip(term, self.problem.window)]
-            for term in self.terms
-        ]
-
-    def __call__(self, tile: Array) -> Array:
-        dtype = self.bounds.dtype
-        rows, columns = self.problem.window.fitting(tile.shape)
-        height, width, channels = tile.shape
-        source = packed(tile, dtype).reshape(height, -1)
-        # Each product is stored transposed, which BLAS does for nothing, so that the second also runs down rows.
-        turned = np.empty((width * channels, rows), dtype)
-        parts = []
-        for down, across in self.bands:
-            parts.append(np.empty((channels * rows, columns), dtype))
-            down.over(source)(turned.T)
-            across.over(turned.reshape(width, -1))(parts[-1].T)
-        for part in parts[1:]:
-            parts[0] += part
-        result = parts[0].reshape(channels, rows, columns).transpose(1, 2, 0)
-        y, x = self.problem.window
-        for row, column in self._spikes:
-            under = source.reshape(tile.shape)[row * y.dilation :: y.stride, column * x.dilation :: x.stride]
-            for channel in range(channels):
-                result[:, :, channel] += under[:rows, :columns, channel] * dtype.type(self.spike[row, column])
-        return result

@@ -1,20 +1,35 @@
 """Totals, extremes and medians of the real pixels in pooling windows, by whichever way suits the window's size."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from imgconv.compute.arrays import packed
-from imgconv.compute.bounds import Bounds
-from imgconv.compute.methods.median import median_of_full_windows, median_of_present
-from imgconv.compute.methods.sliding import reduce_from_ends, slide_across, slide_down, sums_type, window_totals
+from imgconv.compute.bounds import Bounds, stored
+from imgconv.compute.methods.method import PoolMethod, PoolProblem
+from imgconv.compute.methods.sliding import reduce_from_ends, slide_across, slide_down, sums_type
+from imgconv.compute.methods.totals import OPERATIONS, Pairs, Sliding
 from imgconv.compute.stage import Pull, gather, pull_from
 from imgconv.compute.threads import in_order
-from imgconv.core.layout import Array, DType
+from imgconv.core.layout import FLOAT32, Array, DType
 from imgconv.core.window import Axis, Box, Window
 
 CHUNK_VALUES = 2**20  # a window larger than this is reduced a few rows at a time
+
+
+def methods_for(mode: str) -> tuple[type[PoolMethod], ...]:
+    if mode != "median":
+        return Sliding, Pairs
+    from imgconv.compute.methods.median import Comparing, Counting, Sorting
+
+    return Comparing, Counting, Sorting
+
+
+@lru_cache(maxsize=64)
+def cheapest(problem: PoolProblem) -> PoolMethod:
+    return min((method(problem) for method in methods_for(problem.mode)), key=lambda method: method.cost)
 
 
 def _trimmed(axis: Axis) -> Axis:
@@ -41,6 +56,15 @@ class Reducer:
         self.area = self.window.y.size * self.window.x.size
         self.most_pixels = math.prod(min(axis.size, axis.length) for axis in self.window)
 
+    def edges(self, box: Box) -> list[Box]:
+        """Return the parts of a box of outputs whose windows reach past the image."""
+        inner = Box(*self.window.y.inside, *self.window.x.inside).overlap(box)
+        if inner.empty:
+            return [box]
+        above, below = box._replace(bottom=inner.top), box._replace(top=inner.bottom)
+        left, right = inner._replace(left=box.left, right=inner.left), inner._replace(left=inner.right, right=box.right)
+        return [part for part in (above, below, left, right) if not part.empty]
+
     def counts(self, box: Box, dtype: DType) -> Array:
         """Count the real pixels in each window."""
         if self.window.source(box) == self.window.span(box):
@@ -57,36 +81,52 @@ class Reducer:
             return packed(self._without_padding(np.add, self.window, pull, box, wide), dtype)
         if chunks := self.chunks(box):
             return self._in_chunks(np.add, self.window.x, pull, box, chunks, wide)
-        return window_totals(gather(pull, self.window, box), self.window, bounds, dtype)
+        return self._by_method("sum", gather(pull, self.window, box), bounds, dtype)
 
-    def extremes(self, operation: np.ufunc, pull: Pull, box: Box, dtype: DType) -> Array:
+    def _by_method(self, mode: str, tile: Array, bounds: Bounds, wanted: DType | None) -> Array:
+        return cheapest(PoolProblem(mode, self.window, tile.shape[2], bounds, wanted))(tile)
+
+    def extremes(self, mode: str, pull: Pull, box: Box, dtype: DType) -> Array:
         """Take each window's maximum or minimum."""
         if self.oversized:
-            return self._without_padding(operation, self.extended, pull, box, dtype)
+            return self._without_padding(OPERATIONS[mode], self.extended, pull, box, dtype)
         if chunks := self.chunks(box):
-            return self._in_chunks(operation, self.extended.x, pull, box, chunks, dtype)
+            return self._in_chunks(OPERATIONS[mode], self.extended.x, pull, box, chunks, dtype)
         tile = gather(pull, self.extended, box)
-        if tile.strides[1] != tile.shape[2] * tile.itemsize and tile.shape[2] <= 4:
-            tile = packed(tile)
-        return slide_across(operation, slide_down(operation, tile, self.window.y), self.window.x)
+        return self._by_method(mode, tile, stored(tile.dtype), tile.dtype)
 
     def medians(self, pull: Pull, box: Box, dtype: DType, skip_nan: bool) -> Array:
+        """Take each window's median. For a whole `dtype` the window's area must be odd, and edges are rounded."""
         if self.oversized:
             return self._oversized_medians(pull, box, dtype, skip_nan)
-        tile, counts = gather(pull, self.window, box), self._real_cells(box)
-        result = median_of_full_windows(tile, self.window, dtype)
-        redo = counts < self.area
-        if skip_nan:
-            redo |= np.isnan(result).any(axis=2)
-        if redo.any():
-            inside = self.window.source(box).within(self.window.span(box)).slices
-            marked = np.full(tile.shape, np.nan, dtype)
-            marked[inside] = tile[inside]
-            medians, present = median_of_present(marked, self.window, redo)
-            if not skip_nan:
-                medians[present < counts[redo][:, None]] = np.nan
-            result[redo] = medians
+        tile, span = gather(pull, self.window, box), self.window.span(box)
+        edges, pull = self.edges(box), pull_from(tile, span.top, span.left)
+        halves = dtype if dtype.kind == "f" else stored(dtype).float_type(FLOAT32)
+        if edges == [box]:
+            result = np.empty((box.height, box.width, tile.shape[2]), dtype)
+        else:
+            result = self._by_method("median", tile, stored(tile.dtype), halves).astype(dtype, copy=False)
+        for edge in edges:
+            medians = self._sorted_medians(pull, edge, np.ones((edge.height, edge.width), bool), halves, skip_nan)
+            result[edge.within(box).slices] = (medians if dtype.kind == "f" else np.rint(medians)).reshape(
+                edge.height, edge.width, -1
+            )
+        if skip_nan and (spoiled := np.asarray(np.isnan(result).any(axis=2))).any():
+            result[spoiled] = self._sorted_medians(pull, box, spoiled, halves, skip_nan)
         return result
+
+    def _sorted_medians(self, pull: Pull, box: Box, wanted: Array, dtype: DType, skip_nan: bool) -> Array:
+        """Return the medians of the real pixels in the `wanted` windows of a box, as `(windows, channels)`."""
+        from imgconv.compute.methods.median import median_of_present
+
+        span, source = self.window.span(box), self.window.source(box)
+        real = pull(source)
+        marked = np.full((span.height, span.width, real.shape[2]), np.nan, dtype)
+        marked[source.within(span).slices] = real
+        medians, present = median_of_present(marked, self.window, wanted)
+        if not skip_nan and real.dtype.kind == "f":
+            medians[present < self._real_cells(box)[wanted][:, None]] = np.nan
+        return medians
 
     def chunks(self, box: Box) -> list[Box] | None:
         """Split a single row of tall windows, such as a global pool's, into runs of real rows."""

@@ -26,6 +26,11 @@ def _doubling(operation: np.ufunc, cells: Array, size: int) -> Array:
     """
     count = len(cells) - size + 1
     total, done, span = None, 0, 1
+    if operation is not np.add:  # a maximum does not mind if its two halves overlap
+        while span < size:
+            shift = min(span, size - span)
+            cells, span = operation(cells[:-shift], cells[shift:]), span + shift
+        return cells
     while True:
         if size & span:
             part = cells[done : done + count]
@@ -101,3 +106,18 @@ def window_totals(tile: Array, window: Window, bounds: Bounds, dtype: DType | No
         return packed(_running(slide_across(np.add, packed(tile, signed), x), y.size, wide), dtype)
     columns = slide_down(np.add, packed(tile, sums_type(bounds, y.size)), y)
     return packed(slide_across(np.add, columns.astype(wide, copy=False), x), dtype)
+
+
+def rounded_quotient(totals: Array, divisor: int) -> Array:
+    """Divide whole numbers in place, and round halves to the even neighbour. They need room for half the divisor.
+
+    >>> rounded_quotient(np.array([2, 6, 7, -2, -6]), 4)
+    array([ 0,  2,  2,  0, -2])
+    """
+    if divisor % 2 == 0:
+        is_odd = totals // divisor
+        is_odd &= 1
+        totals += is_odd
+    totals += (divisor - 1) // 2
+    totals //= divisor
+    return totals
