@@ -7,7 +7,7 @@ from imgconv.core.errors import ImgconvError
 from imgconv.core.layout import Layout
 from imgconv.core.window import Axis, Box, Window, receptive_field
 from imgconv.steps import plan
-from imgconv.steps.rule import Row
+from imgconv.steps.row import Row
 from imgconv.steps.step import Step
 
 _BORDERS = {

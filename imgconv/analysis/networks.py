@@ -8,7 +8,7 @@ from imgconv.core.errors import ImgconvError
 from imgconv.core.layout import Array
 from imgconv.core.sight import Sight
 from imgconv.image import Frame
-from imgconv.steps.rule import Row
+from imgconv.steps.row import Row
 
 _UNFOLDED = 12  # so few layers need no blocks
 _LONGEST_RUN = 24

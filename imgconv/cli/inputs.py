@@ -3,11 +3,14 @@
 import os
 import stat
 import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import Any
 
 from imgconv.cli import process
 from imgconv.cli.reporter import is_terminal
 from imgconv.cli.standard import STANDARD
-from imgconv.core.errors import ImgconvError, located
+from imgconv.core.errors import ImgconvError, located, reading
 from imgconv.formats import registry
 from imgconv.formats.reading import Reading
 from imgconv.formats.source import HEAD_BYTES, Source, image_and_part
@@ -51,7 +54,18 @@ class Input:
         item._source = self.reading.header(source)
         return item
 
+    def from_pipe(self, one_by_one: bool) -> Iterator[Source]:
+        from imgconv.formats import runs
+
+        with reading(self.label):
+            opened: Any = nullcontext(sys.stdin.buffer) if self.path == STANDARD else open(self.path, "rb")  # noqa: SIM115
+        with opened as file:
+            yield from runs.from_pipe(self.label, file, self.reading.max_pixels, one_by_one)
+
     def _bytes(self) -> Source:
+        if self.is_pipe:
+            (source,) = self.from_pipe(one_by_one=False)
+            return source
         if self.path != STANDARD:
             return Source.from_path(self.path)
         if sys.stdin is None or is_terminal(sys.stdin):

@@ -6,10 +6,12 @@ Each trick's gain is measured by benchmarks/tricks.py, and stands in docs/perfor
 import gc
 import os
 import signal
+import stat
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from itertools import pairwise
 from types import ModuleType
 from typing import TYPE_CHECKING, NoReturn
@@ -19,7 +21,8 @@ from imgconv.core.errors import ImgconvError
 if TYPE_CHECKING:
     from imgconv.image import Image
 
-_HEAD_START_BYTES = 2**19
+_LEAST_HEAD_START, _MOST_HEAD_START = 2**15, 2**28  # bytes of a file
+_PIPE_BYTES = 2**20
 _USUAL_GC_THRESHOLD = 700
 
 on_signal: list[Callable[[], None]] = []  # what puts the terminal back in order
@@ -36,7 +39,10 @@ def prepare() -> None:
     keep_blas_to_one_thread()
     pause_collection()
     keep_freed_memory()
+    widen_pipes()
     skip_numpy_docstrings()
+    if _needs_numpy(sys.argv[1:]):
+        put_off_linear_algebra()
     start_decoding(sys.argv[1:])
 
 
@@ -87,10 +93,49 @@ def keep_freed_memory() -> None:
     bytes(30 * 2**20)
 
 
+def widen_pipes() -> None:
+    """Let a megabyte through at a time. At Linux's 64 KB, each picture makes both ends wake each other many times."""
+    for descriptor in (0, 1):
+        with suppress(OSError, ImportError, AttributeError):
+            if stat.S_ISFIFO(os.fstat(descriptor).st_mode):
+                import fcntl
+
+                fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+
+
 def skip_numpy_docstrings() -> None:
-    """Stand in for the module that does nothing but attach NumPy's docstrings. If it is renamed, this does nothing."""
-    name = "numpy._core._add_newdocs"
-    sys.modules.setdefault(name, ModuleType(name))
+    """Stand in for the modules that only attach NumPy's docstrings. If they are renamed, this does nothing."""
+    for name in ("numpy._core._add_newdocs", "numpy._core._add_newdocs_scalars"):
+        sys.modules.setdefault(name, ModuleType(name))
+
+
+def _needs_numpy(arguments: Sequence[str]) -> bool:
+    return len(arguments) > 1 and arguments[0] != "help" and {"--help", "-h"}.isdisjoint(arguments)
+
+
+def put_off_linear_algebra() -> None:
+    """Load NumPy without `numpy.linalg` and the type hints that it brings. Whatever uses them later loads them then."""
+    name = "numpy.linalg"
+
+    def remove() -> None:
+        if sys.modules.get(name) is stand_in:
+            del sys.modules[name]
+
+    def later(function: str) -> Callable[..., object]:
+        if function.startswith("_"):
+            raise AttributeError(function)
+
+        def call(*arguments: object, **keywords: object) -> object:
+            remove()
+            return getattr(import_module(name), function)(*arguments, **keywords)
+
+        return call
+
+    stand_in = ModuleType(name)
+    vars(stand_in)["__getattr__"] = later
+    sys.modules.setdefault(name, stand_in)
+    import_module("numpy")
+    remove()
 
 
 def start_decoding(arguments: Sequence[str]) -> None:
@@ -105,21 +150,35 @@ def start_decoding(arguments: Sequence[str]) -> None:
     if len(paths) != 1:
         return
 
+    with suppress(OSError, ImgconvError):  # the command will meet it again, in its turn
+        _begin(paths[0])
+
+
+def _begin(path: str) -> None:
+    with open(path, "rb") as file:
+        content = file.read()
+    head_start = None
+    if content.startswith(b"\xff\xd8"):  # at once, since loading our own modules takes a quarter of its time
+        from imgconv.formats.pictures import jpeg_early
+
+        head_start = jpeg_early.begun(content)
+
     from imgconv.compute.arrays import IN_MEMORY_BYTES
     from imgconv.compute.threads import in_background
     from imgconv.formats import reading
     from imgconv.formats.source import Source
 
-    with suppress(ImgconvError):  # the command will meet it again, in its turn
-        image = reading.read(Source.from_path(paths[0]))
-        plain = image.metadata.format in ("jpeg", "png") and len(image.frames) == 1
-        if plain and image.layout.bytes <= IN_MEMORY_BYTES:
-            begun[paths[0]] = image.each(lambda frame: frame._replace(read=in_background(frame.read)))
+    source = Source(path, content)
+    source.head_start = head_start
+    image = reading.read(source)
+    plain = image.metadata.format in ("jpeg", "png") and len(image.frames) == 1
+    if plain and image.layout.bytes <= IN_MEMORY_BYTES:
+        begun[path] = image if head_start else image.each(lambda frame: frame._replace(read=in_background(frame.read)))
 
 
 def _is_large(path: str) -> bool:
     is_picture = path.lower().endswith((".jpg", ".jpeg", ".png"))
-    return is_picture and os.path.isfile(path) and os.path.getsize(path) > _HEAD_START_BYTES
+    return is_picture and os.path.isfile(path) and _LEAST_HEAD_START < os.path.getsize(path) < _MOST_HEAD_START
 
 
 def leave(status: int) -> NoReturn:

@@ -109,3 +109,8 @@ def read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def spread(calls: float, values: int) -> float:
+    """Return the nanoseconds that so many NumPy calls on each tile add to each of a result's values."""
+    return calls * 700 / min(values, 250_000)

@@ -6,7 +6,7 @@ import numpy as np
 
 from imgconv.compute.arrays import own, planar, planes
 from imgconv.compute.bounds import Bounds, stored
-from imgconv.compute.methods.method import PoolProblem
+from imgconv.compute.methods.pool_method import PoolProblem
 from imgconv.compute.methods.reducer import Reducer, cheapest
 from imgconv.compute.methods.sliding import rounded_quotient, sums_type
 from imgconv.compute.overflow import without_overflow

@@ -57,7 +57,12 @@ class Pass:
         columns = round_up(math.ceil(width / max(round(width / columns), 1)), unit_columns)
         rows = max(pixels // min(columns, width), least_rows)
         unit = unit_rows if unit_rows > 1 else 16 if rows >= 16 else 1
-        return max(rows // unit, 1) * unit, columns
+        rows = max(rows // unit, 1) * unit
+        if (
+            rows < height < 8 * rows
+        ):  # so few tiles should be alike and even in number, or a core would wait for the last
+            rows = round_up(math.ceil(height / round_up(math.ceil(height / rows), 2)), unit)
+        return rows, columns
 
     def puller(self, source: Pixels, pack: bool = True) -> Pull:
         """Return the function that computes any box of the output. Unless `pack`, it may be in another type."""

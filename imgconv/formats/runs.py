@@ -1,5 +1,6 @@
 """Pictures laid end to end, as ffmpeg's image2pipe and Motion JPEG have them."""
 
+import mmap
 import re
 import struct
 from collections.abc import Callable, Iterator
@@ -9,6 +10,7 @@ from itertools import chain
 
 from imgconv.compute import arrays
 from imgconv.core.errors import reading
+from imgconv.core.layout import Array
 from imgconv.formats.registry import BY_NAME, BY_SUFFIX, Request, recognise, suffix_of
 from imgconv.formats.source import Bytes, Source, collected
 from imgconv.image import Image
@@ -152,6 +154,15 @@ class _Arriving:
         self._wait_for(start + least)
         return self.part(start, max(min(len(self.buffer), start + 2**16), start + least))
 
+    def head_start(self, max_pixels: int) -> Callable[[], Array | None] | None:
+        """Decode the next picture while it comes, if it is a large PNG."""
+        if self.part(0, 4) != b"\x89PNG":
+            return None
+        from imgconv.formats.pictures import png
+
+        pixels = png.decoded_as_it_arrives(self, max_pixels)
+        return lambda: pixels
+
     def picture(self) -> bytes | None:
         """Take the next picture; None if what comes is none, or too large to hold."""
         try:
@@ -162,14 +173,19 @@ class _Arriving:
         del self.buffer[: end or 0]
         return picture
 
-    def rest(self) -> Iterator[bytes]:
-        return chain([bytes(self.buffer)], iter(lambda: self.file.read(_PIECE_BYTES), b""))
+    def rest(self) -> bytes | mmap.mmap:
+        return collected(chain([bytes(self.buffer)], iter(lambda: self.file.read(_PIECE_BYTES), b"")))
 
 
-def from_pipe(name: str, file: BufferedIOBase) -> Iterator[Source]:
-    """Yield each picture as soon as it is all there. Last comes whatever else the pipe holds, in one piece."""
+def from_pipe(name: str, file: BufferedIOBase, max_pixels: int, one_by_one: bool) -> Iterator[Source]:
+    """Yield each picture as soon as it is all there, and last whatever else the pipe holds; or all of it as one."""
     arriving = _Arriving(file)
     with reading(name):
-        while picture := arriving.picture():
-            yield Source(name, picture)
-        yield Source(name, collected(arriving.rest()))
+        while True:
+            head_start = arriving.head_start(max_pixels)
+            picture = arriving.picture() if one_by_one else None
+            source = Source(name, picture or arriving.rest())
+            source.head_start = head_start
+            yield source
+            if not picture:
+                return

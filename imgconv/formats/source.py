@@ -9,7 +9,7 @@ import os
 import stat
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import IO, Any, Protocol
@@ -35,6 +35,9 @@ class Bytes(Protocol):
 
 class Source:
     """Bytes that nobody else can change: in memory, or in a temporary file of our own."""
+
+    # Gives the first picture's pixels, if work on those began before its header was read, and went well.
+    head_start: Callable[[], Array | None] | None = None
 
     def __init__(self, name: str, data: bytes | mmap.mmap) -> None:
         self.name, self.size, self._data = name, len(data), data

@@ -17,7 +17,8 @@ from imgconv.models.network import Network
 from imgconv.steps import plan
 from imgconv.steps.channels import Flatten, ToRgb
 from imgconv.steps.labels import Labels, labelled
-from imgconv.steps.rule import Row, Rule
+from imgconv.steps.row import Row
+from imgconv.steps.rule import Rule
 from imgconv.steps.step import Step
 
 if TYPE_CHECKING:

@@ -1,13 +1,10 @@
 """How a step makes one output from the cells of its window, as plain data that every view can spell out."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from imgconv.core.layout import Array, Layout
+from imgconv.core.layout import Array
 from imgconv.core.window import Box
-
-if TYPE_CHECKING:
-    from imgconv.core.sight import Sight
 
 
 class Sums(NamedTuple):
@@ -36,17 +33,3 @@ class Rule(NamedTuple):
     chosen: tuple[int, ...] | None = None  # the channels of each map that it acts on; None for all
     remarks: tuple[str, ...] = ()  # on what makes the result differ from the plain arithmetic
     shares: Callable[[Box], Array] | None = None  # how much of each output is filtered, if there is a selection
-
-
-class Row(NamedTuple):
-    """A line of `explain`'s table: a step, or one layer of a network."""
-
-    name: str
-    title: str
-    after: Layout
-    formulas: list[str]
-    weights: int
-    field: tuple[int, int] | None  # the width and height of the picture that one cell sees, if that is known
-    kept: float | None = None  # the share of its values that pooling hands on
-    sight: "Sight | None" = None  # in a chain with a network: which pixels each cell sees, if that is known
-    sources: tuple[str, ...] = ()  # in a network: the names of the layers that it is made from

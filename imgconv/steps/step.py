@@ -9,11 +9,12 @@ from imgconv.core.errors import ImgconvError
 from imgconv.core.kernel import Bank, Kernel
 from imgconv.core.layout import FLOAT32, FLOAT64, Array, DType, Layout
 from imgconv.core.window import Window
-from imgconv.steps.rule import Row, Rule
+from imgconv.steps.rule import Rule
 
 if TYPE_CHECKING:
     from imgconv.core.sight import Sight
     from imgconv.steps.labels import Labels
+    from imgconv.steps.row import Row
 
 DIMMEST = 1 / 8  # a step that leaves less of a picture's brightness gives features, not a darker picture
 
@@ -101,7 +102,7 @@ class Step:
         """The width and height that it was made for; None where any will do."""
         return None, None
 
-    def inner_rows(self, before: Layout, sight: "Sight | None") -> list[Row]:
+    def inner_rows(self, before: Layout, sight: "Sight | None") -> list["Row"]:
         """Describe its layers, given what the pixels of its input see."""
         return []
 

@@ -48,7 +48,7 @@ class Delivery:
     def _written(self, plan: Plan, reporter: Reporter) -> writing.Written:
         passes = len(self.result.frames) * len(plan.targets)
         with progress.showing(reporter, self.item.label, passes) as bar, reporting(bar.advance):
-            return writing.write(self.result, plan, self.planner.saving)
+            return writing.write(self.result, plan, self.planner.saving, exact=self.reporter.watching)
 
     def _write_files(self, plan: Plan) -> None:
         try:

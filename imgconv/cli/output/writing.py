@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import IO, NamedTuple
 
 from imgconv.cli.output import planner
@@ -79,8 +79,11 @@ def _clipping_note(image: Image, share: float) -> Note:
     return Note("much was clipped.", advice, exactly=f"{share:.0%} of the values were clipped.")
 
 
-def write(image: Image, plan: Plan, saving: Saving, exact: bool = True) -> Written:
-    """Write an image or, to several targets, each of its maps. Unless `exact`, the clipped share is estimated."""
+def write(image: Image, plan: Plan, saving: Saving, exact: bool = True, into: IO[bytes] | None = None) -> Written:
+    """Write an image or, to several targets, each of its maps. Unless `exact`, the clipped share is estimated.
+
+    Given `into`, the bytes go there, for the caller to pass on to the target.
+    """
     assert plan.format
     tally, parts = Tally(exact), [image]
     if len(plan.targets) > 1:
@@ -95,7 +98,7 @@ def write(image: Image, plan: Plan, saving: Saving, exact: bool = True) -> Writt
         with atomic.writing(os.path.dirname(first_target.name)):
             os.makedirs(os.path.dirname(first_target.path), exist_ok=True)
     for target, export in exports:
-        with opened(target, text=registry.is_text(plan.format)) as out:
+        with nullcontext(into) if into else opened(target, text=registry.is_text(plan.format)) as out:
             export.write(out)
     notes = first.notes + fitting.number_notes(tally, first.written)
     if tally.share >= _HEAVY_CLIPPING and not tally.reached:  # deep data has had its own note

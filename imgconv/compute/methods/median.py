@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from imgconv.compute.arrays import copy_into, packed
 from imgconv.compute.methods import comparisons
-from imgconv.compute.methods.method import PoolMethod, PoolProblem
+from imgconv.compute.methods.pool_method import PoolMethod, PoolProblem
 from imgconv.compute.methods.sliding import passes, slide_across, slide_down
 from imgconv.core.layout import UINT8, Array, DType
 from imgconv.core.window import Window

@@ -1,11 +1,12 @@
-"""What the ways of computing a cross-correlation have in common, and likewise those of pooling."""
+"""What the ways of computing a cross-correlation have in common."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from imgconv.compute.arrays import spread
 from imgconv.compute.bounds import Bounds, all_whole
-from imgconv.core.layout import FLOAT32, FLOAT64, Array, DType
+from imgconv.core.layout import FLOAT64, Array, DType
 from imgconv.core.window import Window
 
 
@@ -84,46 +85,4 @@ class Method:
         raise NotImplementedError
 
     def overhead(self, calls: float) -> float:
-        return _overhead(calls, self.problem.work)
-
-
-def _overhead(calls: float, values: int) -> float:
-    """Spread the time of so many NumPy calls for each tile over the tile's values."""
-    return calls * 700 / min(values, 250_000)
-
-
-class PoolProblem(NamedTuple):
-    """Windows to reduce, in tiles of `channels` channels that are padded so that every window is full."""
-
-    mode: str  # sum, median, max or min; fmax and fmin leave NaN out
-    window: Window
-    channels: int
-    source: Bounds
-    wanted: DType | None = None  # the type of the result, if it matters; a median may also keep the source's
-
-    @property
-    def area(self) -> int:
-        return self.window.y.size * self.window.x.size
-
-    @property
-    def halves(self) -> DType:
-        """A type for the mean of the two middle values."""
-        return self.wanted if self.wanted and self.wanted.kind == "f" else self.source.float_type(FLOAT32)
-
-
-class PoolMethod:
-    """One way to solve such a problem, which is as cheap to make as a `Method`."""
-
-    cost = float("inf")  # nanoseconds per output value, as measured by benchmarks/methods.py
-    footprint = 1  # how many times the memory of a tile it goes through
-
-    def __init__(self, problem: PoolProblem) -> None:
-        self.problem = problem
-
-    def __call__(self, tile: Array) -> Array:
-        """Turn a padded tile into one value for each window that fits it. A NaN spoils its windows."""
-        raise NotImplementedError
-
-    def overhead(self, calls: float) -> float:
-        y, x = self.problem.window
-        return _overhead(calls, y.outputs * x.outputs * self.problem.channels)
+        return spread(calls, self.problem.work)

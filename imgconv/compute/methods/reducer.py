@@ -8,7 +8,7 @@ import numpy as np
 
 from imgconv.compute.arrays import packed
 from imgconv.compute.bounds import Bounds, stored
-from imgconv.compute.methods.method import PoolMethod, PoolProblem
+from imgconv.compute.methods.pool_method import PoolMethod, PoolProblem
 from imgconv.compute.methods.sliding import reduce_from_ends, slide_across, slide_down, sums_type
 from imgconv.compute.methods.totals import OPERATIONS, Pairs, Sliding
 from imgconv.compute.stage import Pull, gather, pull_from
@@ -17,6 +17,7 @@ from imgconv.core.layout import FLOAT32, Array, DType
 from imgconv.core.window import Axis, Box, Window
 
 CHUNK_VALUES = 2**20  # a window larger than this is reduced a few rows at a time
+_SMALL_AREA = 9  # of a window whose edges are compared, and not sorted
 
 
 def methods_for(mode: str) -> tuple[type[PoolMethod], ...]:
@@ -107,13 +108,24 @@ class Reducer:
         else:
             result = self._by_method("median", tile, stored(tile.dtype), halves).astype(dtype, copy=False)
         for edge in edges:
-            medians = self._sorted_medians(pull, edge, np.ones((edge.height, edge.width), bool), halves, skip_nan)
-            result[edge.within(box).slices] = (medians if dtype.kind == "f" else np.rint(medians)).reshape(
-                edge.height, edge.width, -1
-            )
+            medians = self._edge_medians(pull, edge, halves, skip_nan)
+            result[edge.within(box).slices] = medians if dtype.kind == "f" else np.rint(medians)
         if skip_nan and (spoiled := np.asarray(np.isnan(result).any(axis=2))).any():
             result[spoiled] = self._sorted_medians(pull, box, spoiled, halves, skip_nan)
         return result
+
+    def _edge_medians(self, pull: Pull, edge: Box, dtype: DType, skip_nan: bool) -> Array:
+        first, stop = self.window.y.inside
+        if self.area > _SMALL_AREA or edge.top < first or edge.bottom > stop:
+            medians = self._sorted_medians(pull, edge, np.ones((edge.height, edge.width), bool), dtype, skip_nan)
+            return medians.reshape(edge.height, edge.width, -1)
+        # Every tile has two sides, so they must be quick. In each of their columns the real pixels are a full window.
+        columns = []
+        for left in range(edge.left, edge.right):
+            real = pull(self.window.source(edge._replace(left=left, right=left + 1)))
+            window = Window(self.window.y, Axis(real.shape[1], real.shape[1]))
+            columns.append(cheapest(PoolProblem("median", window, real.shape[2], stored(real.dtype), dtype))(real))
+        return np.hstack(columns, dtype=dtype)
 
     def _sorted_medians(self, pull: Pull, box: Box, wanted: Array, dtype: DType, skip_nan: bool) -> Array:
         """Return the medians of the real pixels in the `wanted` windows of a box, as `(windows, channels)`."""

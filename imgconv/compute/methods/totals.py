@@ -3,7 +3,7 @@
 import numpy as np
 
 from imgconv.compute.arrays import packed
-from imgconv.compute.methods.method import PoolMethod, PoolProblem
+from imgconv.compute.methods.pool_method import PoolMethod, PoolProblem
 from imgconv.compute.methods.sliding import passes, slide_across, slide_down, window_totals
 from imgconv.core.layout import UINT8, UINT16, Array
 

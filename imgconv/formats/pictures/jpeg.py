@@ -1,6 +1,7 @@
 """JPEG, through libjpeg-turbo straight to and from arrays."""
 
 import struct
+from bisect import bisect_left
 from functools import cache, lru_cache
 from typing import IO, NamedTuple
 
@@ -88,7 +89,8 @@ def read(source: Source, request: Request) -> Image:
             if not has_marker:  # this codec would fill the rest with gray
                 raise EOFError("it has no end marker")
             return rescaled(with_channels(imagecodecs.jpeg8_decode(bytes(data))), 2**bits - 1)
-        return _decode(data, layout)
+        pixels = source.head_start() if source.head_start and has_marker else None
+        return _decode(data, layout) if pixels is None else pixels
 
     return photo.upright([Frame.lazy(layout, decode)], metadata)
 
@@ -116,10 +118,11 @@ def _standard_tables(quality: int) -> tuple[tuple[int, ...], ...]:
 @lru_cache(maxsize=64)
 def _matching_quality(tables: tuple[tuple[int, ...], ...]) -> int:
     """Return the lowest quality at which no coefficient is coarser than under these tables."""
-    for quality in range(_LEAST_QUALITY, 100):
-        if all(ours <= theirs for pair in zip(_standard_tables(quality), tables) for ours, theirs in zip(*pair)):
-            return quality
-    return 100
+
+    def is_as_fine(quality: int) -> bool:
+        return all(ours <= theirs for pair in zip(_standard_tables(quality), tables) for ours, theirs in zip(*pair))
+
+    return _LEAST_QUALITY + bisect_left(range(_LEAST_QUALITY, 100), True, key=is_as_fine)
 
 
 def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> None:

@@ -79,6 +79,8 @@ def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> N
         encoding.leave_out("comment, which is too long for its header")
         comments = b""
     header = b"%b\n%b%b" % (magic.encode(), comments, sizes.encode())
-    for strip in frame.strips(lambda strip: strip.astype(strip.dtype.newbyteorder(">"), copy=False).tobytes()):
+    for strip in frame.strips(
+        lambda strip: strip.astype(strip.dtype.newbyteorder(">"), copy=False).reshape(-1).view(UINT8).data
+    ):
         out.writelines((header, strip))  # not before there are pixels: an input that fails to decode sends nothing
         header = b""

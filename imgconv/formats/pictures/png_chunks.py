@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from isal import isal_zlib
 
-from imgconv.formats.source import Source
+from imgconv.formats.source import Bytes, Source
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _NEEDED = (b"IDAT", b"IHDR", b"PLTE", b"tRNS", b"acTL", b"fcTL", b"fdAT")  # what the pixels depend on
@@ -27,7 +27,7 @@ class Chunk(NamedTuple):
     def content(self) -> memoryview:
         content, checksum = self._read()
         if _checksum(self.kind, content) != checksum:
-            raise ValueError(f"its {self.kind.decode()} chunk fails its checksum")
+            raise ValueError(f"its {self.kind.decode(errors='replace')} chunk fails its checksum")
         return content
 
     def is_sound(self) -> bool:
@@ -63,6 +63,17 @@ def contents(source: Source) -> Contents:
             found.append(each)
         else:
             damaged.append(kind)
+
+
+def arriving(data: Bytes) -> Iterator[tuple[bytes, memoryview]]:
+    """Yield each chunk's kind and checked content, and wait for no byte past it."""
+    place = len(SIGNATURE)
+    while True:
+        length, kind = struct.unpack(">I4s", data.part(place, place + 8))
+        source = Source("", bytes(data.part(place + 8, place + 12 + length)))
+        source.require(length + 4)
+        yield kind, Chunk(kind, source, 0, length).content()
+        place += 12 + length
 
 
 def check_pixels(found: Iterable[Chunk]) -> None:

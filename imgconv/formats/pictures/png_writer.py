@@ -2,7 +2,7 @@
 
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import IO, Any
 
@@ -16,8 +16,9 @@ from imgconv.formats.registry import Encoding, Format
 from imgconv.image import Frame, Image
 
 _COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}
-_NONE, _SUB, _UP, _AVERAGE, _PAETH = range(5)
+NONE, SUB, UP, AVERAGE, PAETH = range(5)
 _ADLER = 65521
+_LARGE_BYTES = 2**22
 
 
 def _filtered(rows: Array, pixel: int, kind: int) -> Array:
@@ -25,17 +26,17 @@ def _filtered(rows: Array, pixel: int, kind: int) -> Array:
     lines = np.empty((len(rows), rows.shape[1] + 1), UINT8)
     lines[:, 0] = kind
     out, left, above = lines[:, 1:], rows[:, :-pixel], rows[:-1]
-    if kind in (_NONE, _SUB):
+    if kind in (NONE, SUB):
         out[:] = rows
-        if kind == _SUB:
+        if kind == SUB:
             out[:, pixel:] -= left
         return lines
-    lines[:1] = _filtered(rows[:1], pixel, _SUB)
-    if kind == _UP:
+    lines[:1] = _filtered(rows[:1], pixel, SUB)
+    if kind == UP:
         np.subtract(rows[1:], above, out=out[1:])
         return lines
     a, b = left[1:], above[:, pixel:]
-    if kind == _AVERAGE:
+    if kind == AVERAGE:
         edge, guess = above[:, :pixel] // 2, (a & b) + (a ^ b) // 2
     else:
         edge, guess = above[:, :pixel], _paeth(a, b, left[:-1])
@@ -53,7 +54,7 @@ def _paeth(a: Array, b: Array, c: Array) -> Array:
     return guess + (high - guess) * takes_high
 
 
-def _deflated(strip: Array, small: bool) -> tuple[bytes, int, int]:
+def _deflated(strip: Array, small: bool, kinds: Sequence[int]) -> tuple[bytes, int, int]:
     """Return a strip as raw deflate blocks that others can follow, with its Adler-32 and length."""
     pixel = strip.shape[2] * strip.itemsize
     rows = strip.astype(strip.dtype.newbyteorder(">"), copy=False).reshape(len(strip), -1).view(UINT8)
@@ -65,17 +66,16 @@ def _deflated(strip: Array, small: bool) -> tuple[bytes, int, int]:
 
     # Photos and screenshots want different filters, so try each on a few rows.
     sample = rows[len(rows) // 2 :][: max(len(rows) // (8 if small else 12), 3)]
-    kinds = range(5) if small else (_UP, _PAETH)
     first = 1 if len(sample) > 1 else 0  # the first row is filtered alike under every kind
-    kind = min(kinds, key=lambda each: len(deflate(_filtered(sample, pixel, each)[first:])))
+    kind = min(kinds, key=lambda each: len(deflate(_filtered(sample, pixel, each)[first:])) if len(kinds) > 1 else 0)
     lines = _filtered(rows, pixel, kind)
     return deflate(lines), isal_zlib.adler32(lines), lines.size
 
 
-def _stream(frame: Frame, small: bool) -> Iterator[bytes]:
+def _stream(frame: Frame, small: bool, kinds: Sequence[int]) -> Iterator[bytes]:
     """Yield a frame's zlib stream in pieces."""
     low, high, start = 1, 0, b"\x78\x01"
-    for blocks, checksum, length in frame.strips(lambda strip: _deflated(strip, small)):
+    for blocks, checksum, length in frame.strips(lambda strip: _deflated(strip, small, kinds)):
         yield start + blocks
         start = b""
         low, high = (low + (checksum & 0xFFFF) - 1) % _ADLER, (high + (checksum >> 16) + length * (low - 1)) % _ADLER
@@ -89,11 +89,13 @@ def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> N
     start = SIGNATURE + header + png_metadata.written(image.metadata)
     if animated:
         start += chunk(b"acTL", struct.pack(">II", len(image.frames), image.metadata.plays))
+    # The difference from the row above is much the fastest to take and to undo, and Paeth saves only a few percent.
+    kinds = range(5) if encoding.small else (UP, PAETH) if layout.bytes <= _LARGE_BYTES else (UP,)
     sequence = (struct.pack(">I", number) for number in count())
     for index, frame in enumerate(image.frames):
         if animated:
             start += chunk(b"fcTL", next(sequence) + size + bytes(8) + _delay(frame.milliseconds) + bytes(2))
-        for piece in _stream(frame, encoding.small):
+        for piece in _stream(frame, encoding.small, kinds):
             out.write(start)  # not before there are pixels: an input that fails to decode then sends nothing
             start = b""
             out.write(chunk(b"fdAT", next(sequence) + piece) if index else chunk(b"IDAT", piece))

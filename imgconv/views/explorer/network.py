@@ -14,7 +14,7 @@ from imgconv.core.layout import FLOAT32, UINT8, Array, Layout, Map
 from imgconv.core.sight import Reach
 from imgconv.core.words import counted, printable
 from imgconv.image import Frame
-from imgconv.steps.rule import Row
+from imgconv.steps.row import Row
 from imgconv.steps.store import Store
 from imgconv.views.colour import PALETTE, TABLE_SIDE, Scale, Tile, shared_scale, tiles_of
 from imgconv.views.explorer.data import MAX_MAPS, Maps, Record
