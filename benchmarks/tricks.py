@@ -3,12 +3,13 @@
 import shlex
 import sys
 
-from measure import copies, heading, large, machine, race, row, small, wanted
+from measure import heading, large, machine, race, row, small, wanted
 
 NOTHING = "lambda *_: None"
 TRICKS = {
     "Decoding while Typer loads": ("start_decoding", NOTHING, "large"),
-    "Keeping freed memory": ("keep_freed_memory", NOTHING, "batch"),
+    "Putting off NumPy's linear algebra": ("put_off_linear_algebra", NOTHING, "small"),
+    "Wider pipes": ("widen_pipes", NOTHING, "piped"),
     "One BLAS thread": ("keep_blas_to_one_thread", NOTHING, "large"),
     "Pausing garbage collection": ("pause_collection", NOTHING, "small"),
     "Skipping NumPy's docstrings": ("skip_numpy_docstrings", NOTHING, "small"),
@@ -25,7 +26,7 @@ def main():
     jobs = {
         "large": ("a JPEG of 20 MP", f"{large()} -o out/a.jpg"),
         "small": ("a JPEG of 0.6 MP", f"{small()} -o out/a.jpg"),
-        "batch": ("200 JPEGs of 0.6 MP", f"{copies(200)} -d out"),
+        "piped": ("a JPEG of 20 MP into a pipe", f"{large()} -f ppm | cat"),
     }
     print(machine())
     heading("Trick", "Sharpening", "With, ms", "Without, ms")

@@ -38,7 +38,6 @@ def prepare() -> None:
             signal.signal(number, die_of)
     keep_blas_to_one_thread()
     pause_collection()
-    keep_freed_memory()
     widen_pipes()
     skip_numpy_docstrings()
     if _needs_numpy(sys.argv[1:]):
@@ -83,14 +82,6 @@ def resume_collection() -> None:
     """Collect as usual during long work, but never again among the objects that exist by now."""
     gc.freeze()
     gc.set_threshold(_USUAL_GC_THRESHOLD)
-
-
-def keep_freed_memory() -> None:
-    """Keep glibc from handing each freed tile back to the system, and faulting its pages in again for the next.
-
-    It stops doing so once it has seen a larger block come and go. This block is never touched.
-    """
-    bytes(30 * 2**20)
 
 
 def widen_pipes() -> None:

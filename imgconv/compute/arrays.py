@@ -2,6 +2,7 @@
 
 import math
 import os
+from functools import cache
 from typing import IO, Protocol
 
 import numpy as np
@@ -47,6 +48,15 @@ def allocate(shape: tuple[int, ...], dtype: DType) -> Array:
                 problem = f"no room for a temporary file of {size / 1e9:.1f} GB: {error.strerror}"
                 raise FileError(f"{problem}. Set IMGCONV_TMPDIR to a larger disk.") from error
         return np.asarray(np.memmap(file, dtype, "r+", shape=shape))
+
+
+@cache
+def keep_freed_tiles() -> None:
+    """Keep glibc from handing each freed tile back to the system, which it would do while we hold the GIL.
+
+    It stops once it has seen a larger block come and go, as after any large array. This block is never touched.
+    """
+    np.empty(30 * 2**20, np.uint8)
 
 
 def _interleaved(tile: Array) -> bool:

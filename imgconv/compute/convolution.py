@@ -8,7 +8,6 @@ from imgconv.compute import colour
 from imgconv.compute.arrays import copy_into, own, planes
 from imgconv.compute.bounds import Bounds, stored
 from imgconv.compute.methods.sliding import rounded_quotient
-from imgconv.compute.presence import Presence
 from imgconv.compute.stage import Pull, Stage, WindowStage, gather
 from imgconv.compute.sums import Recipe, Sums
 from imgconv.core.layout import FLOAT64, Array, DType, Layout
@@ -37,7 +36,10 @@ class Convolution(Stage):
             light = light.as_floats(floats)
         filtered = self.colours if self.chosen is None else max(len(self.chosen), 1)
         self.sums = Sums(recipe, filtered, light, floats)
-        self.presence = Presence(self.sums, self.opaque, ignores_nan)
+        if not self.only_sums:
+            from imgconv.compute.presence import Presence
+
+            self.presence = Presence(self.sums, self.opaque, ignores_nan)
         self.bounds = self._bounds(source, floats)
         self.gain = self.sums.gain * (colour.STEEPEST if recipe.linear else 1)
         if recipe.chosen:  # the other channels pass through, errors and all

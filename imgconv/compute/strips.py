@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from imgconv.compute.arrays import Pixels, allocate, copy_into, packed, read_only, round_up
+from imgconv.compute.arrays import Pixels, allocate, copy_into, keep_freed_tiles, packed, read_only, round_up
 from imgconv.compute.bounds import Bounds
 from imgconv.compute.stage import Pull, Stage, mapped
 from imgconv.compute.threads import in_order, thread_count
@@ -20,6 +20,7 @@ R = TypeVar("R")
 TILE_BYTES = 3 * 2**20
 _MAX_OVERLAP = 48  # strips redo this many rows of an earlier stage at most; past it the chain is cut in two
 _MAX_DEPTH = 40
+_SMALL_VALUES = 2**16
 
 
 class Pass:
@@ -32,6 +33,8 @@ class Pass:
         height, width = next((stage.size for stage in reversed(stages) if stage.size), shape[:2])
         self.shape = (height, width, stages[-1].channels if stages else shape[2])
         self.rows, self.columns = self._tile_size(shape[2] * bounds.dtype.itemsize)
+        if math.prod(shape) > _SMALL_VALUES:
+            keep_freed_tiles()
 
     def _tile_size(self, source_bytes: int) -> tuple[int, int]:
         height, width, _ = self.shape

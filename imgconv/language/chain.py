@@ -12,7 +12,6 @@ from imgconv.language import catalog
 from imgconv.language.folder import HERE, Folder
 from imgconv.steps.convolve import ApplySettings, Convolve
 from imgconv.steps.pointwise import Relu
-from imgconv.steps.pool import Pool
 from imgconv.steps.step import Step
 
 MaskSource: TypeAlias = str | Image | None  # a path, or a picture that is loaded already
@@ -68,7 +67,7 @@ def _rank(spec: str, settings: ApplySettings) -> Step | None:
     return ranks.step(spec, settings) if ranks.is_rank(spec) else None
 
 
-def pooling(step: Pool, regions: tuple[Region, ...] = (), mask: MaskSource = None, folder: Folder = HERE) -> Chain:
+def pooling(step: Step, regions: tuple[Region, ...] = (), mask: MaskSource = None, folder: Folder = HERE) -> Chain:
     if not regions and mask is None:
         return Chain((step,), "pool")
     from imgconv.language.selecting import selected
@@ -86,5 +85,7 @@ def _followed(first: Step, settings: ApplySettings) -> tuple[Step, ...]:
     if settings.relu:
         steps.append(Relu())
     if settings.pool:
+        from imgconv.steps.pool import Pool
+
         steps.append(Pool(settings.pool))
     return tuple(steps)

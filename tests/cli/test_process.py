@@ -73,3 +73,16 @@ assert (gc.get_threshold(), dict(os.environ), signal.getsignal(signal.SIGINT)) =
 assert tracemalloc.get_traced_memory()[1] < 15e6 and not {"imgconv.cli", "torch"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_linear_algebra_that_was_put_off_still_works():
+    script = """
+import sys
+from imgconv.cli import process
+process.put_off_linear_algebra()
+import numpy as np
+assert "numpy.linalg" not in sys.modules
+print(*np.polyfit([0, 1, 2], [1, 3, 5], 1).round(), np.linalg.det(np.eye(2)))
+print(issubclass(np.linalg.LinAlgError, Exception))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["2.0", "1.0", "1.0", "True"]

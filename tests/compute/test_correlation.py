@@ -213,3 +213,13 @@ def test_a_separable_kernel_with_a_spike(rng, engine, stride, dilation, corner):
     options = {"stride": stride, "dilation": dilation}
     assert_allclose(imgconv.apply(pixels, weights, **options), expected, atol=1e-9)
     assert_allclose(imgconv.apply(pixels, weights, dtype=np.int16, **options), expected, atol=0.501)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8", "uint16"])
+@pytest.mark.parametrize("divisor", [2, 3, 9, 10, 16])
+@pytest.mark.parametrize("weights", [np.ones((3, 3)), [[1, 2, 1], [2, 4, 2], [1, 2, 1]], [[-1, 0, 1]], [[128]]])
+def test_whole_sums_are_divided_and_rounded_half_to_even(rng, dtype, divisor, weights):
+    ends = np.iinfo(dtype).min, np.iinfo(dtype).max
+    image = rng.integers(*ends, (40, 50), endpoint=True).astype(dtype)
+    sums = ndimage.correlate(image.astype(float), np.array(weights, float), mode="nearest")
+    assert_array_equal(imgconv.apply(image, weights, divisor=divisor, dtype=dtype), np.rint(sums / divisor).clip(*ends))

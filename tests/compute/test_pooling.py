@@ -8,6 +8,7 @@ from scipy import ndimage
 
 import imgconv
 from imgconv.compute.methods import reducer
+from imgconv.compute.methods.median import Comparing, Counting, Sorting
 
 MODES = pytest.mark.parametrize("mode", ["max", "mean", "sum", "min", "median"])
 
@@ -88,3 +89,45 @@ def test_running_sums_are_exact_at_the_ends_of_the_range(rng, dtype, size):
         assert_array_equal(
             imgconv.pool(image, size=size, stride=1, mode="mean", dtype=dtype), np.rint(expected / x / y)
         )
+
+
+@pytest.mark.parametrize("method", [Comparing, Counting, Sorting])
+@pytest.mark.parametrize("stride", [(1, 1), (2, 1), (1, 2), (3, 4)])
+@pytest.mark.parametrize("size", [(1, 1), (2, 2), (3, 3), (5, 5), (4, 3), (1, 6), (7, 1), (6, 9)])
+def test_each_method_gives_the_same_medians(monkeypatch, rng, method, stride, size):
+    monkeypatch.setattr(reducer, "cheapest", method)
+    image = rng.integers(0, 256, (23, 19, 2), np.uint8)
+    padding = min(1, min(size) - 1)
+    result = imgconv.pool(image, size=size, stride=stride, mode="median", padding=padding)
+    assert_array_equal(result, reference.pool(image, size, stride, "median", padding))
+
+
+@pytest.mark.parametrize("side", [3, 4])
+def test_the_comparisons_find_the_median_of_every_window_of_zeros_and_ones(monkeypatch, side):
+    """Comparisons that order all lists of zeros and ones order any list."""
+    monkeypatch.setattr(reducer, "cheapest", Comparing)
+    windows = (np.arange(2 ** (side * side))[:, None] >> np.arange(side * side) & 1).astype(np.uint8)
+    row = windows.reshape(-1, side, side).transpose(1, 0, 2).reshape(side, -1)
+    for above in (0, 1):  # the even and the odd rows of outputs have steps of their own
+        medians = imgconv.pool(np.pad(row, ((above, 0), (0, 0))), size=side, stride=1, mode="median")
+        assert_array_equal(medians[above, ::side], np.median(windows, axis=1))
+
+
+@settings(max_examples=200)
+@given(
+    seed=st.integers(0, 999),
+    mode=st.sampled_from(["mean", "median", "max", "sum"]),
+    shape=st.tuples(st.integers(3, 24), st.integers(3, 20), st.sampled_from([1, 1, 3])),
+    size=st.sampled_from([(2, 2), (2, 2), (2, 5), (3, 3), (5, 3), (4, 4), (12, 11)]),
+    slides=st.booleans(),
+    dtype=st.sampled_from(["uint8", "int8", "int16", "uint16"]),
+    extreme=st.booleans(),
+    tile_bytes=st.sampled_from([100, 2**20]),
+)
+def test_whole_results_are_rounded_half_to_even(engine, seed, mode, shape, size, slides, dtype, extreme, tile_bytes):
+    rng, ends = np.random.default_rng(seed), (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    image = (rng.choice(ends, shape, p=(0.1, 0.9)) if extreme else rng.integers(*ends, shape)).astype(dtype)
+    stride, padding = ((1, 1), 1) if slides else (size, 0)
+    engine(tile_bytes=tile_bytes)
+    result = imgconv.pool(image, size=size, stride=stride, mode=mode, padding=padding, dtype=dtype)
+    assert_array_equal(result, np.rint(reference.pool(image, size, stride, mode, padding)).clip(*ends))

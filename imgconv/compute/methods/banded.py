@@ -15,6 +15,8 @@ from imgconv.core.window import Axis
 
 _SHIFTED_BYTES = 2**21
 SMALL_PRODUCT = 10**6  # multiplications
+# The costs are those with AVX-512, and without it they double. In between, neither kind of processor loses much.
+_CAUTION = 1.4
 
 
 def _band_cost(axis: Axis, block: int, kernels: int, depth: int) -> float:
@@ -84,7 +86,7 @@ class Banded(Method):
         copies = inputs * width * y.stride * (0.09 if x.stride == 1 else 0.4) / kernels
         reordering = 0 if self.interleaved else 0.5
         arithmetic = Band.cost(y, kernels, inputs * width) + copies + 0.1
-        self.cost = arithmetic * sums.dtype.itemsize / 4 + reordering + self.overhead(24)
+        self.cost = _CAUTION * arithmetic * sums.dtype.itemsize / 4 + reordering + self.overhead(24)
 
     @cached_property
     def band(self) -> Band:

@@ -51,8 +51,6 @@ class Separable(Method):
     An unsharp mask is one term and a spike, a single weight that is cheaper to add than a second term.
     """
 
-    footprint = 2
-
     def __init__(self, problem: Problem, sums: Bounds) -> None:
         super().__init__(problem, sums)
         if len(problem.weights) > 1 or problem.summed:

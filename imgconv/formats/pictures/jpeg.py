@@ -13,7 +13,7 @@ from imgconv.core.layout import UINT8, Array, Layout
 from imgconv.formats.metadata import photo
 from imgconv.formats.pictures import jpeg_metadata, jpeg_segments
 from imgconv.formats.pictures.depth import holding, rescaled, with_channels
-from imgconv.formats.pictures.jpeg_segments import END, FRAME_MARKERS, SCAN, Segment, segment
+from imgconv.formats.pictures.jpeg_segments import END, FRAME_MARKERS, RESTART_INTERVAL, SCAN, Segment, segment
 from imgconv.formats.registry import Encoding, Format, Request
 from imgconv.formats.source import Source
 from imgconv.image import Frame, Image
@@ -96,9 +96,11 @@ def read(source: Source, request: Request) -> Image:
 
 
 def _decode(data: bytes | memoryview, layout: Layout) -> Array:
+    from imgconv.formats.pictures import jpeg_strips
+
     pixels = allocate(layout.shape, UINT8)
     try:
-        simplejpeg.decode_jpeg(data, layout.model.upper(), buffer=pixels)
+        jpeg_strips.decode(data, layout.model.upper(), pixels)
         if layout.model != "cmyk":  # only Pillow knows when the inks are stored inverted
             return pixels
     except ValueError as error:
@@ -143,10 +145,10 @@ def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> N
         return simplejpeg.encode_jpeg(pixels, quality, layout.model.upper(), subsampling)
 
     for index, encoded in enumerate(frame.strips(encode, rows)):
-        *tables, (_, scan, header) = _segments_of(encoded)
         if index:
             out.write(bytes((0xFF, 0xD0 + (index - 1) % 8)))
         else:
+            *tables, scan = _segments_of(encoded)  # every strip's header has this length
             out.write(b"\xff\xd8" + jpeg_metadata.written(image.metadata, layout.model == "cmyk", encoding.leave_out))
             for marker, _, content in tables:
                 if marker in FRAME_MARKERS:
@@ -154,7 +156,7 @@ def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> N
                 if marker != jpeg_metadata.JFIF:
                     out.write(segment(marker, content))
             if rows < layout.height:
-                out.write(segment(0xDD, struct.pack(">H", across * rows // block_height)))
-            out.write(segment(SCAN, header))
-        out.write(memoryview(encoded)[scan + 4 + len(header) : -2])
+                out.write(segment(RESTART_INTERVAL, struct.pack(">H", across * rows // block_height)))
+            out.write(segment(SCAN, scan.content))
+        out.write(memoryview(encoded)[scan.end : -2])
     out.write(END)

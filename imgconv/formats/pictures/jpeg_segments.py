@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from imgconv.formats.source import Bytes
 
-SCAN, APP2, END = 0xDA, 0xE2, b"\xff\xd9"
+SCAN, RESTART_INTERVAL, APP2, END = 0xDA, 0xDD, 0xE2, b"\xff\xd9"
 FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _BETWEEN_SCANS = {0xC4, 0xCC, 0xDB, 0xDC, 0xDD, 0xFE, *range(0xE0, 0xF0)}
 _MARKER = re.compile(rb"\xff[^\0\xd0-\xd7\xff]")  # inside a scan, 0xFF is followed by 0 or counts a restart

@@ -3,6 +3,7 @@
 import io
 import struct
 from functools import partial
+from importlib import import_module
 from typing import IO, Any
 
 import numpy as np
@@ -21,12 +22,19 @@ from imgconv.image import Frame, Image
 # Pillow hands these to other programs, or only recognises them.
 _NOT_PICTURES = {"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"}
 _ANIMATED = {"AVIF", "DCX", "FLI", "GIF", "WEBP"}  # in the others, further frames are layers or other views
+_WEBP_ANIMATION = 2  # a flag in its header
+
+
+def _load_webp() -> None:
+    """WebP is not among Pillow's few usual formats, and loading all the others takes 25 ms."""
+    import_module("PIL.WebPImagePlugin")
 
 
 def open_picture(source: Source) -> Any:
     """Open a file as `PIL.Image.open` does, but without Pillow's own limit on pixels, which only a global lifts."""
     head = source.head[:16]
-    for load_plugins in (Pillow.preinit, Pillow.init):
+    first = _load_webp if head[8:12] == b"WEBP" else Pillow.preinit
+    for load_plugins in (first, Pillow.init):
         load_plugins()
         for name in Pillow.ID:
             factory, accepts = Pillow.OPEN[name]
@@ -92,7 +100,17 @@ def read(source: Source, request: Request) -> Image:
     if picture.mode == "LAB":
         raise FileError("its colours are stored as Lab, which imgconv does not read. Save it as RGB.")
     metadata = pillow_extras.completed(metadata_of(picture), source, picture)
-    return photo.upright(frames_of(picture, request), metadata)
+    frames = frames_of(picture, request)
+    if picture.format == "WEBP" and not (head[12:16] == b"VP8X" and head[20] & _WEBP_ANIMATION):
+        frames = [frames[0]._replace(read=partial(_still_webp, source, frames[0].layout.alpha))]
+    return photo.upright(frames, metadata)
+
+
+def _still_webp(source: Source, alpha: bool) -> Array:
+    """Pillow decodes every WebP as an animation, and copies it three times."""
+    import imagecodecs
+
+    return imagecodecs.webp_decode(source.data, hasalpha=alpha)
 
 
 def _paletted(picture: Any) -> Any:
@@ -124,6 +142,8 @@ def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding, **op
         pictures = [to_pillow(frame) for frame in image.frames]
         if format.name == "gif":
             pictures = [_paletted(picture) for picture in pictures]
+        if format.name == "webp":
+            _load_webp()
         options = _options(image, format, encoding) | options
         if len(pictures) > 1:
             options |= {"save_all": True, "append_images": pictures[1:]}

@@ -2,7 +2,8 @@
 
 import struct
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import count
 from typing import IO, Any
 
@@ -72,14 +73,20 @@ def _deflated(strip: Array, small: bool, kinds: Sequence[int]) -> tuple[bytes, i
     return deflate(lines), isal_zlib.adler32(lines), lines.size
 
 
-def _stream(frame: Frame, small: bool, kinds: Sequence[int]) -> Iterator[bytes]:
-    """Yield a frame's zlib stream in pieces."""
-    low, high, start = 1, 0, b"\x78\x01"
-    for blocks, checksum, length in frame.strips(lambda strip: _deflated(strip, small, kinds)):
-        yield start + blocks
-        start = b""
+def _stream(frame: Frame, small: bool, kinds: Sequence[int], wrap: Callable[[bytes], bytes]) -> Iterator[bytes]:
+    """Yield a frame's zlib stream in pieces. The threads `wrap` each, so that its checksum is taken there too."""
+
+    def encode(strip: Array) -> tuple[bytes, int, int]:
+        blocks, checksum, length = _deflated(strip, small, kinds)
+        return wrap(blocks), checksum, length
+
+    low, high = 1, 0
+    for index, (piece, checksum, length) in enumerate(frame.strips(encode)):
+        if not index:
+            yield wrap(b"\x78\x01")
+        yield piece
         low, high = (low + (checksum & 0xFFFF) - 1) % _ADLER, (high + (checksum >> 16) + length * (low - 1)) % _ADLER
-    yield b"\x03\x00" + struct.pack(">HH", high, low)  # an empty last block
+    yield wrap(b"\x03\x00" + struct.pack(">HH", high, low))  # an empty last block
 
 
 def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> None:
@@ -95,10 +102,10 @@ def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding) -> N
     for index, frame in enumerate(image.frames):
         if animated:
             start += chunk(b"fcTL", next(sequence) + size + bytes(8) + _delay(frame.milliseconds) + bytes(2))
-        for piece in _stream(frame, encoding.small, kinds):
+        for piece in _stream(frame, encoding.small, kinds, bytes if index else partial(chunk, b"IDAT")):
             out.write(start)  # not before there are pixels: an input that fails to decode then sends nothing
             start = b""
-            out.write(chunk(b"fdAT", next(sequence) + piece) if index else chunk(b"IDAT", piece))
+            out.write(chunk(b"fdAT", next(sequence) + piece) if index else piece)
     out.write(chunk(b"IEND", b""))
 
 
