@@ -126,10 +126,14 @@ PAIRS = {
         f"{IMGCONV} apply median:3 large.jpg -o imgconv.jpg",
         f"{FLOOR} large.jpg floor.jpg",
     ),
-    "the README's pipeline, against two piped libvips commands": (
-        f"{IMGCONV} apply sharpen large.jpg | {IMGCONV} pool --size 2 --stride 2 > imgconv.png",
-        "vips conv large.jpg .ppm sharpen.mat --precision integer | vips shrink stdin vips.png 2 2",
-    ),
+    **{
+        f"the README's pipeline, against two piped libvips commands at PNG level {level}": (
+            f"{IMGCONV} apply sharpen large.jpg | {IMGCONV} pool --size 2 --stride 2 > imgconv.png",
+            "vips conv large.jpg .ppm sharpen.mat --precision integer"
+            f" | vips shrink stdin 'vips.png[compression={level}]' 2 2",
+        )
+        for level in (6, 1)
+    },
     "sharpen, 5 MP WebP, against libvips": (
         f"{IMGCONV} apply sharpen medium.webp -o imgconv.webp",
         "vips conv medium.webp 'vips.webp[Q=92]' sharpen.mat --precision integer",

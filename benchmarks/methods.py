@@ -4,12 +4,18 @@ Forces each method in turn, on one thread, on other pixels and kernels than the 
 the measured and then the estimated nanoseconds per value.
 """
 
+from functools import partial
+
 import numpy as np
 from measure import calls, geometric_mean, heading, machine, photo, row, wanted
 
 import imgconv
 from imgconv.compute import correlate
+from imgconv.compute.bounds import stored
+from imgconv.compute.methods import reducer
+from imgconv.compute.methods.pool_method import PoolProblem
 from imgconv.compute.threads import Threads, using
+from imgconv.core.window import Axis, Window
 from imgconv.steps import plan
 
 METHODS = correlate.METHODS
@@ -49,8 +55,34 @@ def forced(method, image, kernel, options):
     return calls(lambda: imgconv.apply(image, kernel, dtype=image.dtype, **options), rounds=3)[0] * 1e9 / size, costs[0]
 
 
+def pooling():
+    """The same for medians."""
+    methods, cheapest = reducer.methods_for("median"), reducer.cheapest
+    heading("Median", *(method.__name__ for method in methods), "Chosen, over the best")
+    for kind, whole in IMAGES.items():
+        image = whole[:300, :1000]
+        for side, stride in ((3, 1), (7, 1), (11, 1), (15, 1), (21, 1), (2, 2), (5, 5), (9, 9)):
+            if not wanted(f"{kind}, median {side}"):
+                continue
+            pool = partial(imgconv.pool, image, size=side, stride=stride, mode="median", partial="drop")
+            height, width, channels = np.atleast_3d(image).shape
+            window = Window(Axis(height, side, stride), Axis(width, side, stride))
+            problem, costs = PoolProblem("median", window, channels, stored(image.dtype)), []
+            for reducer.cheapest in methods:
+                estimate = reducer.cheapest(problem).cost
+                with using(Threads(1)):
+                    costs.append((calls(pool, rounds=1)[0] * 1e9 / pool().size, estimate) if estimate < 3000 else None)
+            known = list(filter(None, costs))
+            if known:
+                loss = min(known, key=lambda each: each[1])[0] / min(known)[0]
+                cells = ("{:.0f} / {:.0f}".format(*each) if each else "" for each in costs)
+                row(f"{kind}, {side}x{side}, stride {stride}", *cells, loss)
+    reducer.cheapest = cheapest
+
+
 def main():
     print(machine())
+    pooling()
     heading("Job", *(method.__name__ for method in METHODS), "Chosen, over the best")
     losses = []
     for kind, image in IMAGES.items():
@@ -63,9 +95,11 @@ def main():
                     continue
                 losses.append(min(known, key=lambda each: each[1])[0] / min(known)[0])
                 row(f"{kind}, {name}", *("{:.1f} / {:.1f}".format(*each) if each else "" for each in costs), losses[-1])
-    print(
-        f"\nThe chosen method takes {geometric_mean(losses):.2f} times as long as the best; at worst {max(losses):.2f}."
-    )
+    if losses:
+        print(
+            f"\nThe chosen method takes {geometric_mean(losses):.2f} times as long as the best;",
+            f"at worst {max(losses):.2f}.",
+        )
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from functools import partial
 
 from measure import HERE, IMGCONV, WORK, calls, folder, heading, large, machine, made, race, row, small, wanted
 
@@ -22,6 +23,15 @@ def export(path):
     torch.onnx.export(model, (torch.zeros(1, 3, 224, 224),), path / "model.onnx", dynamo=False)
 
 
+def depthwise():
+    import torch
+
+    maps, bank = torch.rand(1, 96, 112, 112), torch.rand(96, 1, 3, 3)
+    ours = partial(imgconv.apply, maps, bank, groups=96)
+    own, theirs = calls(ours, partial(torch.nn.functional.conv2d, maps, bank, padding=1, groups=96), rounds=19)
+    row("depthwise 3x3 on 112x112x96, beside PyTorch", own, theirs, theirs / own, "", "")
+
+
 def main():
     print(machine())
     model = f"{made('resnet-50', export)}/model.onnx"
@@ -37,6 +47,8 @@ def main():
             commands = {peer: f"{PEER} {peer} resnet-50 {theirs}" for peer in ("onnxruntime", "transformers")}
             own, bare, full = race({"imgconv": f"{IMGCONV} run {model} {ours}", **commands}, 9).values()
             row(name, own, bare, bare / own, full, full / own)
+    if wanted("depthwise"):
+        depthwise()
     if wanted("in Python"):
         from networks_peer import by_onnxruntime
 

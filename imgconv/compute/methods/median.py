@@ -25,12 +25,12 @@ class Comparing(PoolMethod):
 
     def __init__(self, problem: PoolProblem) -> None:
         super().__init__(problem)
+        (y, x), size = problem.window, problem.source.dtype.itemsize
         if problem.area <= _MOST_COMPARED:
-            steps = (
-                problem.area**1.65 * (0.4 if problem.window.y.stride == 1 else 1) + 4
-            )  # about as many as the plan will have
-            self.cost = steps * (0.035 * problem.source.dtype.itemsize + self.overhead(2))
-            self.footprint = 1 + problem.area // 16
+            steps = problem.area**1.65 * (0.3 if y.stride == 1 else 1) + 4  # about as many as the plan will have
+            self.footprint = 1 + problem.area // (16 * y.stride * x.stride)
+            phases = y.stride * x.stride
+            self.cost = steps * (0.035 * size + self.overhead(2) + 0.0005 * phases * size) + 0.5 * phases
 
     def __call__(self, tile: Array) -> Array:
         plan = comparisons.plan(self.problem.window)
@@ -75,7 +75,7 @@ class Counting(PoolMethod):
         y, x = problem.window
         if problem.source.dtype == UINT8:
             steps = 255 * (4 + passes(y.size) + passes(x.size) * (1 if problem.area < 256 else 2))
-            self.cost = steps * (0.04 * y.stride * x.stride + self.overhead(2))
+            self.cost = steps * (0.02 * y.stride * x.stride + self.overhead(1))
 
     def __call__(self, tile: Array) -> Array:
         (y, x), area, tile = self.problem.window, self.problem.area, packed(tile)
@@ -98,7 +98,7 @@ class Sorting(PoolMethod):
 
     def __init__(self, problem: PoolProblem) -> None:
         super().__init__(problem)
-        self.cost = 40 + problem.area * problem.halves.itemsize + self.overhead(40)
+        self.cost = 40 + 6 * problem.area + self.overhead(40)
 
     def __call__(self, tile: Array) -> Array:
         window = self.problem.window

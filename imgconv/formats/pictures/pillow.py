@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image as Pillow
 
 from imgconv.core.errors import FileError
-from imgconv.core.layout import Array
+from imgconv.core.layout import UINT8, Array
 from imgconv.formats.metadata import photo
 from imgconv.formats.pictures import pillow_extras
 from imgconv.formats.pictures.pillow_images import info_of, layout_of, metadata_of, pixels_of, to_pillow
@@ -116,20 +116,29 @@ def _still_webp(source: Source, alpha: bool) -> Array:
 def _paletted(picture: Any) -> Any:
     """Reduce to a palette that is exact up to 255 colours, with one more entry for what is mostly transparent."""
     if "A" not in picture.mode:
-        return picture if picture.mode == "L" else picture.quantize(256, _quantizer(picture))
+        return picture if picture.mode == "L" else _reduced(picture, 256)
     hidden = picture.getchannel("A").point(lambda alpha: 255 if alpha < 128 else 0)
     colours = picture.convert("RGB")
     colours.paste(0, mask=hidden)
-    result = colours.quantize(255, _quantizer(colours))
+    result = _reduced(colours, 255)
     result.putpalette(result.getpalette() + [0] * (768 - len(result.getpalette())))
     result.paste(255, mask=hidden)
     result.info["transparency"] = 255
     return result
 
 
-def _quantizer(picture: Any) -> Pillow.Quantize:
-    # Median cut keeps every colour of a picture that has few; the octree is twenty times faster on the rest.
-    return Pillow.Quantize.MEDIANCUT if picture.getcolors(256) else Pillow.Quantize.FASTOCTREE
+def _reduced(picture: Any, most: int) -> Any:
+    found = picture.getcolors(most)
+    if not found:
+        return picture.quantize(most, Pillow.Quantize.FASTOCTREE)
+    # Of Pillow's own methods only median cut keeps every colour, and that takes ten times as long as a table.
+    palette = np.array([colour for _, colour in found], UINT8)
+    places = np.empty(2**24, UINT8)
+    places[palette @ (1, 2**8, 2**16)] = np.arange(len(palette))
+    codes = np.frombuffer(picture.tobytes("raw", "RGBX"), "<u4") & 0xFFFFFF
+    result = Pillow.frombytes("P", picture.size, places[codes].data)
+    result.putpalette(palette.tobytes())
+    return result
 
 
 def write(image: Image, out: IO[bytes], format: Format, encoding: Encoding, **options: Any) -> None:
