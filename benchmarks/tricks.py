@@ -8,7 +8,7 @@ from measure import heading, large, machine, race, row, small, wanted
 NOTHING = "lambda *_: None"
 TRICKS = {
     "Decoding while Typer loads": ("start_decoding", NOTHING, "large"),
-    "Putting off NumPy's linear algebra": ("put_off_linear_algebra", NOTHING, "small"),
+    "Putting off seldom used modules": ("postponed", "__import__('contextlib').nullcontext", "small"),
     "Wider pipes": ("widen_pipes", NOTHING, "piped"),
     "One BLAS thread": ("keep_blas_to_one_thread", NOTHING, "large"),
     "Pausing garbage collection": ("pause_collection", NOTHING, "small"),

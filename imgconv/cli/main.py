@@ -11,7 +11,7 @@ from imgconv.core.errors import ImgconvError
 
 def run(arguments: list[str] | None = None) -> int:
     """Run a command, by default the process's own, and return its exit status."""
-    from imgconv.cli import app  # only now, so that decoding has its head start on Typer
+    from imgconv.cli import app  # only now, so that `prepare` decides when Typer loads
 
     try:
         status = app.invoke(arguments)

@@ -16,6 +16,7 @@ from itertools import pairwise
 from types import ModuleType
 from typing import TYPE_CHECKING, NoReturn
 
+from imgconv.cli.postponing import postponed
 from imgconv.core.errors import ImgconvError
 
 if TYPE_CHECKING:
@@ -40,9 +41,11 @@ def prepare() -> None:
     pause_collection()
     widen_pipes()
     skip_numpy_docstrings()
-    if _needs_numpy(sys.argv[1:]):
-        put_off_linear_algebra()
-    start_decoding(sys.argv[1:])
+    with postponed():
+        if _needs_numpy(sys.argv[1:]):
+            import_module("numpy")
+        start_decoding(sys.argv[1:])
+        import_module("typer")
 
 
 def die_of(number: int, _frame: object = None) -> NoReturn:
@@ -102,31 +105,6 @@ def skip_numpy_docstrings() -> None:
 
 def _needs_numpy(arguments: Sequence[str]) -> bool:
     return len(arguments) > 1 and arguments[0] != "help" and {"--help", "-h"}.isdisjoint(arguments)
-
-
-def put_off_linear_algebra() -> None:
-    """Load NumPy without `numpy.linalg` and the type hints that it brings. Whatever uses them later loads them then."""
-    name = "numpy.linalg"
-
-    def remove() -> None:
-        if sys.modules.get(name) is stand_in:
-            del sys.modules[name]
-
-    def later(function: str) -> Callable[..., object]:
-        if function.startswith("_"):
-            raise AttributeError(function)
-
-        def call(*arguments: object, **keywords: object) -> object:
-            remove()
-            return getattr(import_module(name), function)(*arguments, **keywords)
-
-        return call
-
-    stand_in = ModuleType(name)
-    vars(stand_in)["__getattr__"] = later
-    sys.modules.setdefault(name, stand_in)
-    import_module("numpy")
-    remove()
 
 
 def start_decoding(arguments: Sequence[str]) -> None:

@@ -95,7 +95,7 @@ def lined_up(rows: int, length: int, dtype: DType) -> Array:
     """Make an uninitialised matrix whose rows start on cache lines, from which BLAS loads faster."""
     pitch = round_up(length * dtype.itemsize, 64) | 64  # an odd count, or rows would fight for the same cache sets
     block = np.empty(rows * pitch + 64, np.uint8)
-    return np.ndarray((rows, length), dtype, block, -block.ctypes.data % 64, (pitch, dtype.itemsize))
+    return np.ndarray((rows, length), dtype, block, -block.__array_interface__["data"][0] % 64, (pitch, dtype.itemsize))
 
 
 def planes(shape: tuple[int, ...], dtype: DType) -> Array:

@@ -24,7 +24,7 @@ from imgconv.language import script
 from imgconv.live import limits
 from imgconv.live.chains import PageChain, in_step
 from imgconv.live.pictures import Picture
-from imgconv.steps import plan
+from imgconv.steps import misfits
 from imgconv.steps.crop import Crop
 from imgconv.views import painting
 from imgconv.views.explorer import data
@@ -46,7 +46,7 @@ class Session:
                 try:
                     result = result.then(*group)
                 except ImgconvError:
-                    plan.refuse_if_pooling_is_the_cause(
+                    misfits.refuse_if_pooling_is_the_cause(
                         self.frame.layout, result.steps[len(self.frame.steps) :] + group
                     )
                     raise

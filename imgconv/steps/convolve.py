@@ -22,8 +22,6 @@ from imgconv.steps.step import DIMMEST, Plane, Step, check_has_light, resized, w
 if TYPE_CHECKING:
     from imgconv.compute.sums import Recipe
 
-_LARGEST_TRAINED_SIDE = 15
-
 
 class ApplySettings(NamedTuple):
     """The options of `options.APPLY`. Sizes and positions are `(x, y)`. None leaves the choice to the kernel."""
@@ -149,25 +147,13 @@ class Convolve(Step):
     def _check_inputs(self, before: Layout) -> None:
         wanted, colours = self.input_channels, before.channels - before.alpha * before.map_count
         if wanted and wanted != colours and not (before.alpha and wanted == before.channels):
+            from imgconv.steps.misfits import way_to_fit_bank
+
+            shape = (len(self.kernels), *self.kernels[0].weights.shape)
             raise ImgconvError(
                 f"the bank takes {counted(wanted, 'channel')}, but its input is {before.size} with {colours}. "
-                f"{self._way_to_fit(before, colours)}"
+                f"{way_to_fit_bank(shape, self.settings.layout, before, colours)}"
             )
-
-    def _way_to_fit(self, before: Layout, colours: int) -> str:
-        filters, (inputs, height, width) = len(self.kernels), self.kernels[0].weights.shape
-        groups, rest = divmod(colours, inputs)
-        ways = ["Add <--gray=True>"] if inputs == 1 and before.model != "gray" and not before.maps else []
-        if not rest and filters % groups == 0:
-            layer = "depthwise" if inputs == 1 else "grouped"
-            ways.append(f"For a {layer} layer, add <--groups {groups}>" if groups > 1 else "Leave out <--groups>")
-        # In Keras's order the third size is the input's channels, and the first two are a window, most often square.
-        looks_like_keras = height == colours and (filters == inputs or (height != width and not ways))
-        if looks_like_keras and self.settings.layout == "oihw" and filters <= _LARGEST_TRAINED_SIDE:
-            ways.append("For Keras weights, add <--layout hwio>")
-        elif (inputs, colours) == (3, 1):
-            ways.append("Use a colour image")
-        return ". ".join(ways or ["Give it the maps of the layer before it"]) + "."
 
     def _check_not_swapped(self, before: Layout) -> None:
         """Refuse a picture as the kernel of an image that fits inside it: those are a photo and its kernel."""

@@ -10,7 +10,6 @@ from imgconv.compute.stage import Stage
 from imgconv.compute.strips import Program
 from imgconv.core.errors import ImgconvError, located
 from imgconv.core.layout import FLOAT32, FLOAT64, DType, Layout
-from imgconv.core.words import spoken_list
 from imgconv.steps.step import Step
 
 _FLOAT32_ERROR = 2**-21  # of one stage, as a share of the largest sum that it can meet: eight roundings' worth
@@ -26,35 +25,11 @@ def layouts(source: Layout, steps: tuple[Step, ...]) -> list[Layout]:
             try:
                 found.append(step.layout(found[-1]))
             except ImgconvError:
+                from imgconv.steps.misfits import refuse_if_pooling_is_the_cause
+
                 refuse_if_pooling_is_the_cause(source, steps[:number])
                 raise
     return found
-
-
-def refuse_if_pooling_is_the_cause(source: Layout, steps: Sequence[Step]) -> None:
-    """Given steps whose last does not fit, say so if it would with pooling that rounds down, as PyTorch's does."""
-    *earlier, last = steps
-    if not last.takes_one_size:
-        return
-    pools = [place for place, step in enumerate(earlier) if step.without_partial() is not step]
-    given = _last_layout(source, earlier)
-    for changed in (*([place] for place in pools), pools):
-        others = [step.without_partial() if place in changed else step for place, step in enumerate(earlier)]
-        if given and (wanted := _last_layout(source, others)) and _last_layout(wanted, [last]):
-            numbers = spoken_list([str(place + 1) for place in changed])
-            raise ImgconvError(
-                f"its input is {given.dimensions}, but it takes {wanted.dimensions}. Add --partial drop to the pool in "
-                f"step{'s' if len(changed) > 1 else ''} {numbers}, which then rounds the size down, as PyTorch does."
-            )
-
-
-def _last_layout(layout: Layout, steps: Sequence[Step]) -> Layout | None:
-    try:
-        for step in steps:
-            layout = step.layout(layout)
-    except ImgconvError:
-        return None
-    return layout
 
 
 @lru_cache(maxsize=48)

@@ -75,14 +75,16 @@ assert tracemalloc.get_traced_memory()[1] < 15e6 and not {"imgconv.cli", "torch"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 
-def test_linear_algebra_that_was_put_off_still_works():
+def test_modules_that_were_put_off_still_work():
     script = """
 import sys
-from imgconv.cli import process
-process.put_off_linear_algebra()
-import numpy as np
-assert "numpy.linalg" not in sys.modules
+from imgconv.cli.postponing import postponed
+with postponed():
+    import numpy as np, typer
+assert not {"numpy.linalg", "pickle", "ctypes", "subprocess"} & set(sys.modules)
 print(*np.polyfit([0, 1, 2], [1, 3, 5], 1).round(), np.linalg.det(np.eye(2)))
-print(issubclass(np.linalg.LinAlgError, Exception))
+import ctypes.util, pickle
+print(pickle.loads(np.arange(3).dumps()).sum(), np.ones(1).ctypes.data_as(ctypes.POINTER(ctypes.c_double))[0])
 """
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["2.0", "1.0", "1.0", "True"]
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed.split() == ["2.0", "1.0", "1.0", "3", "1.0"]
