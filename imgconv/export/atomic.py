@@ -4,7 +4,7 @@ import io
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import IO, Any, NamedTuple
 
 from imgconv.core.errors import ExistsError, FileError, ImgconvError
@@ -90,9 +90,9 @@ def into_file(file: IO[bytes]) -> Iterator[IO[bytes]]:
     if isinstance(file, io.TextIOBase) or not hasattr(file, "write"):
         raise ImgconvError(f"the target must be a path, or a file opened with 'wb'; not {type(file).__name__}.")
     with writing(str(getattr(file, "name", "image"))):
-        out = io.BufferedWriter(_Borrowed(file)) if isinstance(file, io.RawIOBase) else file
-        yield out
-        out.flush()
+        with io.BufferedWriter(_Borrowed(file)) if isinstance(file, io.RawIOBase) else nullcontext(file) as out:
+            yield out
+            out.flush()
 
 
 class _Borrowed(io.RawIOBase):

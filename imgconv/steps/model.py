@@ -131,7 +131,7 @@ class Model(Step):
                     weights=listing.weight_count(graph, node),
                     field=flow.sight.field if flow.sight else None,
                     sight=flow.cell_sight,
-                    sources=tuple(names.get(each, "input") for each in dict.fromkeys(graph.sources(node))),
+                    sources=tuple(names.get(each, "") for each in dict.fromkeys(graph.sources(node))),
                 )
             )
         return [*rows[:-1], rows[-1]._replace(after=self.layout(before))]

@@ -122,3 +122,15 @@ def test_live_edits_a_networks_steps_and_opens_no_other_model(here, serve, photo
     for steps in ("other.onnx", "model other.onnx", "apply other.onnx#stem", f"softmax --labels {photo}"):
         status, answer = server.request("chain", {"picture": 1, "steps": steps})
         assert status == 400 and "was not given on the command line" in json.loads(answer)["error"]
+
+
+def test_live_reads_a_drawing_through_a_gray_network(here, serve, opened):
+    export(nn.Sequential(conv(1, 4, 3), nn.AdaptiveMaxPool2d(1), nn.Flatten()), "net.onnx", (1, 1, 28, 28))
+    (here / "labels.txt").write_text("north\neast\nsouth\nwest\n")
+    page = opened(serve("ink 28 | scale 1/255 | model net.onnx | softmax", "--labels", "labels.txt").address)
+    pad = page.locator(".pad canvas").bounding_box()
+    page.mouse.move(pad["x"] + 50, pad["y"] + 50)
+    page.mouse.down()
+    page.mouse.move(pad["x"] + 120, pad["y"] + 140, steps=5)
+    page.mouse.up()
+    expect(page.locator(".guesses .first b")).to_have_text(re.compile("north|east|south|west"))

@@ -172,5 +172,5 @@ def _facts(row: Row) -> str:
     if row.weights:
         facts.append(f"The layer has {counted(row.weights, 'weight')}.")
     if len(row.sources) > 1:
-        facts.append(printable(f"It joins {' and '.join(row.sources)}."))
+        facts.append(printable(f"It joins {' and '.join(name or 'the input' for name in row.sources)}."))
     return " ".join(facts)

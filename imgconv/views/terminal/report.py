@@ -1,6 +1,7 @@
 """`explain` in the terminal: the table of sizes, and the trace of one cell."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import count
 
 from imgconv.analysis import explanation
 from imgconv.analysis.explanation import Layer
@@ -8,6 +9,7 @@ from imgconv.analysis.probing import Probe
 from imgconv.analysis.working import CellTrace
 from imgconv.core.window import Box
 from imgconv.core.words import brief, counted
+from imgconv.steps.row import Row
 from imgconv.views.arithmetic import Scene, Working
 from imgconv.views.terminal import styled
 from imgconv.views.terminal.styled import Block, line
@@ -16,30 +18,19 @@ from imgconv.views.terminal.styled import Block, line
 def sizes(layers: Sequence[Layer], width: int) -> Block:
     """List each step's output size, receptive field, weights and formula; for a network, each layer's."""
     rows, is_network = explanation.rows(layers), explanation.has_network(layers)
-    numbers = {"input": "the input"} | {row.name: str(number) for number, row in enumerate(rows, 1)}
-    table = [
-        ["", "layer", "step", "output", "field", "weights", "kept"],
-        ["", "", "input", layers[0].before.dimensions],
-    ]
-    table[1] += [""] * 3
-    notes: list[list[str]] = [["size"], []]
-    for number, row in enumerate(rows, 1):
-        name, field = row.name if row.sources else "", "x".join(map(str, row.field or ()))
-        kept = "" if row.kept is None else f"{brief(row.kept * 100, 3)}%"
-        weights = f"{row.weights:,}" if row.weights else ""
-        table.append([str(number), name, row.title, row.after.dimensions, field, weights, kept])
-        sources = [numbers[name] for name in row.sources]
-        follows = sources in ([], [str(number - 1)], ["the input"] * (number == 1 or not rows[number - 2].sources))
-        own = [*row.formulas, *([] if follows else [f"from {' and '.join(sources)}"])]
-        notes.append([", ".join(own)] if own and is_network else own)
-    table = [cells[:-1] if is_network else [cells[0], *cells[2:]] for cells in table]
-    right = (0, 4, 5) if is_network else (0, 3, 4, 5)
-    lines = styled.columns([[*cells, ", ".join(own)] for cells, own in zip(table, notes)], right)
+    headings = ["", "layer", "step", "output", "field", "weights"]
+    if not is_network:
+        headings = ["", "step", "output", "field", "weights", "kept"]
+    cells = [{"step": "input", "output": layers[0].before.dimensions}, *map(_cells, count(1), rows)]
+    table = [headings, *([own.get(heading, "") for heading in headings] for own in cells)]
+    right = [place for place, heading in enumerate(headings) if heading in ("", "field", "weights", "kept")]
+    notes = [[], *(_with_sources(rows) if is_network else (row.formulas for row in rows))]
+    lines = styled.columns([[*row, ", ".join(own)] for row, own in zip(table, [["size"], *notes])], right)
     if styled.width_of(lines) > width:
         indent = " " * (len(table[-1][0]) + 4)
         lines = [
             each
-            for row, parts in zip(styled.columns(table, right), [[], *notes[1:]])
+            for row, parts in zip(styled.columns(table, right), [[], *notes])
             for each in (row, *(line(indent + part, "dim") for part in parts))
         ]
     total = counted(sum(row.weights for row in rows), "weight")
@@ -48,6 +39,30 @@ def sizes(layers: Sequence[Layer], width: int) -> Block:
     if any(row.field is None for row in rows):
         remarks.append("It is left blank after an operator whose window imgconv does not know.")
     return styled.stacked([lines, [line(remark, "dim") for remark in remarks]])
+
+
+def _cells(number: int, row: Row) -> dict[str, str]:
+    return {
+        "": str(number),
+        "layer": row.name if row.sources else "",
+        "step": row.title,
+        "output": row.after.dimensions,
+        "field": "x".join(map(str, row.field or ())),
+        "weights": f"{row.weights:,}" if row.weights else "",
+        "kept": "" if row.kept is None else f"{brief(row.kept * 100, 3)}%",
+    }
+
+
+def _with_sources(rows: Sequence[Row]) -> Iterator[list[str]]:
+    """Yield each row's formula, and the rows that it is made from unless that is just the one above."""
+    numbers = {"": 0}
+    for number, row in enumerate(rows, 1):
+        sources = [numbers[name] for name in row.sources]
+        notes = list(row.formulas)
+        if sources and sources != [number - 1]:
+            notes.append(f"from {' and '.join(str(each or 'the input') for each in sources)}")
+        numbers[row.name if row.sources else ""] = number  # any other step gives a network its input
+        yield [", ".join(notes)] if notes else []
 
 
 def origin(at: tuple[int, int], traces: Sequence[tuple[Probe, CellTrace]], source: Box | None, first: int) -> Block:
