@@ -89,10 +89,10 @@ def into_file(file: IO[bytes]) -> Iterator[IO[bytes]]:
     """Yield a file that the user has opened, and see to it that a full disk shows before the block ends."""
     if isinstance(file, io.TextIOBase) or not hasattr(file, "write"):
         raise ImgconvError(f"the target must be a path, or a file opened with 'wb'; not {type(file).__name__}.")
-    with writing(str(getattr(file, "name", "image"))):
-        with io.BufferedWriter(_Borrowed(file)) if isinstance(file, io.RawIOBase) else nullcontext(file) as out:
-            yield out
-            out.flush()
+    buffered: Any = io.BufferedWriter(_Borrowed(file)) if isinstance(file, io.RawIOBase) else nullcontext(file)
+    with writing(str(getattr(file, "name", "image"))), buffered as out:
+        yield out
+        out.flush()
 
 
 class _Borrowed(io.RawIOBase):
