@@ -17,13 +17,19 @@ _FLOAT32_RESULT_ERROR = 1e-5  # what a chain may gather, as a share of the range
 
 
 @lru_cache(maxsize=64)
+def _layout(step: Step, before: Layout) -> Layout:
+    """Each file of a batch ends in a `Store` of its own, so its chain is new. The steps before that are not."""
+    return step.layout(before)
+
+
+@lru_cache(maxsize=64)
 def layouts(source: Layout, steps: tuple[Step, ...]) -> list[Layout]:
     """Return the layout before the first step and after each. An error names the step that does not fit."""
     found = [source]
     for number, step in enumerate(steps, 1):
         with located(f"step {number} ({step.title})" if len(steps) > 1 else ""):
             try:
-                found.append(step.layout(found[-1]))
+                found.append(_layout(step, found[-1]))
             except ImgconvError:
                 from imgconv.steps.misfits import refuse_if_pooling_is_the_cause
 
