@@ -4,11 +4,14 @@ import compileall
 import math
 import os
 import platform
+import re
 import shutil
 import statistics
 import subprocess
 import sys
 import time
+from collections import Counter
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -117,15 +120,22 @@ def race(commands, rounds=15):
     return dict(zip(commands, in_turn([partial(run, command) for command in commands.values()], rounds)))
 
 
+def _megabytes(pid):
+    """Add up the memory of a process and its children. What they share counts in each."""
+    totals = Counter()
+    with suppress(OSError):  # one of them has just ended
+        for each in [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]:
+            for name, size in re.findall(r"(VmHWM|RssAnon):\s*(\d+)", Path(f"/proc/{each}/status").read_text()):
+                totals[name] += int(size) * 1024 / 1e6
+    return totals
+
+
 def memory(command):
     """Run one program, and return its seconds and its peak resident and anonymous megabytes."""
-    start, peaks = time.perf_counter(), {"VmHWM": 0, "RssAnon": 0}
+    start, peaks = time.perf_counter(), Counter()
     with subprocess.Popen(f"exec {command}", shell=True, cwd=WORK, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            for line in Path(f"/proc/{process.pid}/status").read_text().splitlines():
-                name, _, value = line.partition(":")
-                if name in peaks:
-                    peaks[name] = max(peaks[name], int(value.split()[0]) * 1024 / 1e6)
+            peaks |= _megabytes(process.pid)
             time.sleep(0.003)
     if process.returncode:
         sys.exit(f"failed: {command}")

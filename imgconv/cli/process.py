@@ -48,8 +48,8 @@ def prepare() -> None:
         import_module("typer")
 
 
-def die_of(number: int, _frame: object = None) -> NoReturn:
-    """Clean up, then die of the signal itself: only that makes a shell loop stop."""
+def clean_up() -> None:
+    """Remove unfinished files and put the terminal in order, before a sudden end."""
     atomic = sys.modules.get("imgconv.export.atomic")  # if it is not loaded, nothing has been written
     for path in list(getattr(atomic, "unfinished", ())):
         with suppress(OSError):
@@ -57,6 +57,11 @@ def die_of(number: int, _frame: object = None) -> NoReturn:
     for undo in on_signal:
         with suppress(Exception):
             undo()
+
+
+def die_of(number: int, _frame: object = None) -> NoReturn:
+    """Clean up, then die of the signal itself: only that makes a shell loop stop."""
+    clean_up()
     signal.signal(number, signal.SIG_DFL)
     os.kill(os.getpid(), number)
     os._exit(128 + number)

@@ -1,9 +1,11 @@
 """Letting files start only while those under way fit in memory."""
 
+import mmap
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from typing import Any
 
 from imgconv.compute.arrays import IN_MEMORY_BYTES
 from imgconv.image import Image
@@ -24,19 +26,20 @@ class Budget:
     """Lets files start only while those under way fit in memory. One always may."""
 
     def __init__(self, size: int) -> None:
-        self.size, self.used = size, 0
-        self.changed = threading.Condition()
+        self.size = size
+        self.used = memoryview(mmap.mmap(-1, 8)).cast("q")  # one number, which forked workers share
+        self.changed: Any = threading.Condition()  # for those, a condition of `multiprocessing` takes its place
 
     @contextmanager
     def holding(self, amount: int) -> Iterator[None]:
         with self.changed:
-            self.changed.wait_for(lambda: not self.used or self.used + amount <= self.size)
-            self.used += amount
+            self.changed.wait_for(lambda: not self.used[0] or self.used[0] + amount <= self.size)
+            self.used[0] += amount
         try:
             yield
         finally:
             with self.changed:
-                self.used -= amount
+                self.used[0] -= amount
                 self.changed.notify_all()
 
 

@@ -2,14 +2,16 @@
 
 import os
 import queue
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
+from typing import NamedTuple
 
 from imgconv.cli import process, progress
-from imgconv.cli.batch import planning
+from imgconv.cli.batch import forking, planning
 from imgconv.cli.batch.ledger import Ledger
-from imgconv.cli.batch.tasks import Outcome, Task, carry_out
+from imgconv.cli.batch.tasks import Outcome, Start, Task, carry_out
 from imgconv.cli.filtering import Job
 from imgconv.cli.output.planner import TABLE
 from imgconv.cli.reporter import Reporter
@@ -18,27 +20,62 @@ from imgconv.core.errors import FileError
 from imgconv.core.words import counted
 
 
-def _outcomes(
-    executor: Executor, work: Callable[[Task], Outcome], tasks: Sequence[Task], ahead: int
-) -> Iterator[tuple[int, Outcome]]:
-    """Yield each task's place and outcome as it ends. No more than `ahead` tasks are handed over at a time."""
-    finished: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
-    places: dict[Future[Outcome], int] = {}
+class _Workers(NamedTuple):
+    start: Start
+    ahead: int  # the most runs of tasks that are handed over at a time
+    run: int = 1  # the tasks in a run
 
-    def next_outcome() -> tuple[int, Outcome]:
+
+@contextmanager
+def _workers(job: Job, tasks: Sequence[Task]) -> Iterator[_Workers]:
+    work = partial(carry_out, saving=job.saving, top=job.placing.top or 1)
+    if job.scheduling.cluster:
+        from imgconv.cli.batch.cluster import connected
+
+        # Workers have working folders of their own.
+        remote = [task._replace(item=task.item.unopened(os.path.join(os.getcwd(), task.item.name))) for task in tasks]
+        with connected(job.scheduling.cluster) as executor:
+            yield _Workers(lambda places: executor.submit(work, remote[places], threads=1), ahead=1024)
+        return
+
+    cores = job.scheduling.jobs or usable_cores()
+    count = max(min(cores, len(tasks)), 1)
+
+    def work_on(places: slice) -> list[Outcome]:
+        return work(tasks[places], threads=cores // count)
+
+    if forking.suits(tasks, count):
+        with forking.forked(work_on, count) as start:
+            # A hand-over to a process takes a tenth as long as a small file. Long runs would end unevenly.
+            yield _Workers(start, ahead=4 * count, run=min(len(tasks) // (16 * count) + 1, 4))
+    else:
+        with ThreadPoolExecutor(count) as executor:
+            yield _Workers(lambda places: executor.submit(work_on, places), ahead=4 * count)
+
+
+def _outcomes(workers: _Workers, tasks: Sequence[Task]) -> Iterator[tuple[int, Outcome]]:
+    """Yield each task's place and outcome as it ends."""
+    finished: queue.SimpleQueue[Future[list[Outcome]]] = queue.SimpleQueue()
+    begun: dict[Future[list[Outcome]], slice] = {}
+
+    def next_run() -> Iterator[tuple[int, Outcome]]:
         future = finished.get()
-        place = places.pop(future)
+        places = begun.pop(future)
         error = "it was cancelled." if future.cancelled() else future.exception()
-        return place, Outcome(FileError(str(error), tasks[place].item.path)) if error else future.result()
+        if isinstance(error, BrokenExecutor):
+            raise error
+        failures = (Outcome(FileError(str(error), task.item.path)) for task in tasks[places])
+        return enumerate(failures if error else future.result(), places.start)
 
-    for place, task in enumerate(tasks):
-        if len(places) == ahead:
-            yield next_outcome()
-        future = executor.submit(work, task)
-        places[future] = place
+    for first in range(0, len(tasks), workers.run):
+        if len(begun) == workers.ahead:
+            yield from next_run()
+        places = slice(first, first + workers.run)
+        future = workers.start(places)
+        begun[future] = places
         future.add_done_callback(finished.put)
-    while places:
-        yield next_outcome()
+    while begun:
+        yield from next_run()
 
 
 def run(job: Job, paths: Sequence[str], reporter: Reporter) -> int:
@@ -46,22 +83,11 @@ def run(job: Job, paths: Sequence[str], reporter: Reporter) -> int:
     ledger = Ledger(reporter, job.placing.skip_existing, table=job.saving.format == TABLE)
     process.resume_collection()
     tasks = planning.tasks_for(job, paths, ledger)
-    names = [task.item.path for task in tasks]
-    cores, cluster = job.scheduling.jobs or usable_cores(), job.scheduling.cluster
-    workers = max(min(cores, len(tasks)), 1)
-    if cluster:
-        from imgconv.cli.batch.cluster import connected
-
-        # Workers have working folders of their own.
-        tasks = [task._replace(item=task.item.unopened(os.path.join(os.getcwd(), task.item.name))) for task in tasks]
     with (
-        connected(cluster) if cluster else ThreadPoolExecutor(workers) as executor,
+        _workers(job, tasks) as workers,
         progress.showing(reporter, counted(len(tasks), "file"), len(tasks)) as bar,
     ):
-        work = partial(
-            carry_out, saving=job.saving, top=job.placing.top or 1, threads=1 if cluster else cores // workers
-        )
-        for place, outcome in _outcomes(executor, work, tasks, ahead=1024 if cluster else 4 * workers):
-            ledger.record(place, names[place], outcome)
+        for place, outcome in _outcomes(workers, tasks):
+            ledger.record(place, tasks[place].item.path, outcome)
             bar.advance(1)
     return ledger.close()

@@ -1,5 +1,7 @@
-"""The work on one file of a batch. It is the same on a thread here and on a worker elsewhere."""
+"""The work on a batch's files. It is the same on a thread, in a forked process and on another machine."""
 
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from typing import NamedTuple
 
 from imgconv.analysis.guesses import Guess, best
@@ -24,7 +26,15 @@ class Outcome(NamedTuple):
     are_chances: bool = False  # whether their scores are shares of 1, as after softmax
 
 
-def carry_out(task: Task, saving: Saving, top: int, threads: int) -> Outcome:
+Work = Callable[[slice], list[Outcome]]  # does the tasks at these places in the batch
+Start = Callable[[slice], Future[list[Outcome]]]  # hands them to a worker
+
+
+def carry_out(tasks: Sequence[Task], saving: Saving, top: int, threads: int) -> list[Outcome]:
+    return [_outcome(task, saving, top, threads) for task in tasks]
+
+
+def _outcome(task: Task, saving: Saving, top: int, threads: int) -> Outcome:
     item, format = task.item.unopened(), task.plan.format  # a copy, so that the task does not keep the file's bytes
     try:
         image = item.result
@@ -39,3 +49,5 @@ def carry_out(task: Task, saving: Saving, top: int, threads: int) -> Outcome:
         return Outcome(type(error)(error.problem, *error.places, shell_advice=error.shell_advice))
     except MemoryError:
         return Outcome(FileError("there is not enough memory for it.", item.path))
+    except Exception as error:  # a fault of ours or of a codec must not take the other files of a run with it
+        return Outcome(FileError(str(error), item.path))

@@ -13,8 +13,12 @@ import numpy as np
 import pytest
 from harness import COMMAND, SAMPLES, by_pillow
 from PIL import Image
+from scipy import ndimage
 
 from imgconv.cli.batch.memory import Budget
+
+ON_THREADS, IN_PROCESSES = 80, 103  # files in a batch
+on_linux = pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="workers are forked only on Linux")
 
 
 def make(*names):
@@ -84,20 +88,71 @@ def test_failures_are_named_and_the_rest_go_on(cli):
     assert listing("out") == ["good.png"]
 
 
+@pytest.mark.parametrize("count", [ON_THREADS, IN_PROCESSES])
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_an_interrupted_batch_leaves_whole_files_and_can_be_finished(cli, number):
-    photos(100)
+def test_an_interrupted_batch_leaves_whole_files_and_can_be_finished(cli, number, count):
+    photos(count)
     arguments = ["apply", "gaussian:5", "in", "-d", "out", "-j", "2"]
     process = subprocess.Popen(
         [*COMMAND, *arguments], stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     )
     wait_for_output(process)
     process.send_signal(number)
-    assert (process.wait(), process.stderr.read()) == (-number, b"")
-    assert len(os.listdir("out")) < 100
+    assert (process.wait(), process.stderr.read()) == (-number, b"")  # the pipe ends only when no worker is left
+    assert len(os.listdir("out")) < count
     cli(*arguments, "--skip-existing")
     assert listing("out") == listing("in")
     assert len({Path("out", name).read_bytes() for name in listing("out")}) == 1
+
+
+def test_a_long_batch_gives_the_same_files_and_report_on_any_number_of_cores(cli, rng):
+    os.mkdir("in")
+    for index in range(IN_PROCESSES):
+        Image.fromarray(rng.integers(0, 256, (6 + index % 5, 8), np.uint8)).save(f"in/{index}.png")
+    Path("in/50.png").write_bytes(Path("in/50.png").read_bytes()[:60])
+    reports = []
+    for jobs in ("1", "3"):
+        errors = cli("apply", "1 1 1", "in", "-d", "out", "-j", jobs, status=1).errors
+        reports.append(errors.rpartition(", in ")[0])
+        os.rename("out", jobs)
+    assert reports[0] == reports[1]
+    assert all(words in reports[1] for words in ("in 102 files, much was clipped", "50.png: this PNG", "102 written"))
+    for name in set(listing("in")) - {"50.png"}:
+        sums = ndimage.correlate1d(by_pillow(f"in/{name}").astype(int), [1, 1, 1], mode="nearest")
+        assert np.array_equal(by_pillow(f"3/{name}"), sums.clip(0, 255))
+
+
+@on_linux
+def test_a_killed_worker_ends_the_batch_with_a_message(here):
+    photos(IN_PROCESSES)
+    process = subprocess.Popen([*COMMAND, "apply", "gaussian:5", "in", "-d", "out", "-j", "2"], stderr=subprocess.PIPE)
+    wait_for_output(process)
+    workers = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    assert len(workers) == 2
+    os.kill(int(workers[0]), signal.SIGKILL)
+    errors = process.stderr.read().decode()
+    assert (process.wait(), errors.count("\n")) == (1, 1)
+    assert "a worker was killed" in errors
+
+
+@on_linux
+def test_forked_workers_share_the_memory():
+    program = """
+import time
+from imgconv.cli.batch import forking, memory
+
+def work(places):
+    with memory.budget().holding(memory.budget().size):
+        start = time.monotonic()
+        time.sleep(0.05)
+        return [start, time.monotonic()]
+
+with forking.forked(work, 3) as start:
+    print(*sum(sorted(future.result() for future in [start(slice(0)) for _ in range(3)]), []))
+"""
+    times = [float(word) for word in subprocess.check_output([sys.executable, "-c", program]).split()]
+    assert len(times) == 6
+    assert times == sorted(times)  # each began after the one before had ended
 
 
 def test_files_wait_for_memory():
