@@ -43,8 +43,11 @@ def forced(method, image, kernel, options):
         def __init__(self, *arguments):
             correlate.METHODS = METHODS  # for the parts of a method
             super().__init__(*arguments)
-            costs.append(self.cost)
-            self.cost = 0 if self.cost < 100 else self.cost
+            costs.append(super().total_cost)
+
+        @property
+        def total_cost(self):
+            return 0 if super().total_cost < 100 else super().total_cost
 
     correlate.METHODS = (Forced, *METHODS)
     plan.program.cache_clear()

@@ -58,6 +58,8 @@ def engine(monkeypatch):
                 super().__init__(*arguments)
                 self.cost = 0 if self.cost < float("inf") else self.cost
 
+            total_cost = property(lambda self: self.cost)
+
         return Preferred
 
     def force(method=None, tile_bytes=strips.TILE_BYTES):

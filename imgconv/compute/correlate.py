@@ -31,7 +31,7 @@ class OneByOne(Method):
         super().__init__(problem, sums)
         if 1 < len(problem.weights) <= 8 and not problem.summed:
             self.parts = [self._trimmed(weights) for weights in problem.weights[:, 0]]
-            self.cost = sum(part.method.cost for part, _ in self.parts) / len(self.parts) + 0.6
+            self.cost = sum(part.method.total_cost for part, _ in self.parts) / len(self.parts) + 0.6
 
     def _trimmed(self, weights: Array) -> tuple["Correlator", tuple[slice, ...]]:
         """Cut away a kernel's empty margins, and return the matching cut of a tile."""
@@ -70,9 +70,9 @@ class Correlator:
         self.problem = problem
         sums = problem.sums()
         methods = METHODS if problem.groups == 1 else _for_groups()
-        self.ranked = sorted((method(problem, sums) for method in methods), key=lambda method: method.cost)
+        self.ranked = sorted((method(problem, sums) for method in methods), key=lambda method: method.total_cost)
         self.method = self.ranked[0]
-        self.verifies = self.method.spreads_error and problem.needs_local_error and not sums.whole
+        self.verifies = self.method.is_verified
         self.bounds = sums if self.verifies else self.method.bounds
         self.may_hold_gaps = self.method.spreads_nan and not problem.source.bounded
 

@@ -9,6 +9,8 @@ from imgconv.compute.bounds import Bounds, all_whole
 from imgconv.core.layout import FLOAT64, Array, DType
 from imgconv.core.window import Window
 
+_VERIFYING_COST = 10  # a few passes over the sums and, where signs cancel, a second correlation
+
 
 class Problem(NamedTuple):
     """Weights `(n, inputs, height, width)` to slide over tiles of `channels` channels.
@@ -75,6 +77,15 @@ class Method:
 
     def __init__(self, problem: Problem, sums: Bounds) -> None:
         self.problem, self.bounds = problem, sums
+
+    @property
+    def is_verified(self) -> bool:
+        """Whether its sums must be checked, and the blurred ones mended."""
+        return self.spreads_error and self.problem.needs_local_error and not self.bounds.whole
+
+    @property
+    def total_cost(self) -> float:
+        return self.cost + (_VERIFYING_COST if self.is_verified else 0)
 
     def __call__(self, tile: Array) -> Array:
         """Turn a padded tile into the sums of the windows that fit it."""
