@@ -11,6 +11,7 @@ NOTHING = "lambda *_: None"
 TRICKS = {
     "Decoding while Typer loads": (f"process.start_decoding = {NOTHING}", "large"),
     "One BLAS thread": (f"process.keep_blas_to_one_thread = {NOTHING}", "large"),
+    "Skipping Typer's pydantic": (f"process.skip_pydantic = {NOTHING}", "small"),
     "Putting off seldom used modules": ("import contextlib; process.postponed = contextlib.nullcontext", "small"),
     "Pausing garbage collection": (f"process.pause_collection = {NOTHING}", "small"),
     "Skipping NumPy's docstrings": (f"process.skip_numpy_docstrings = {NOTHING}", "small"),

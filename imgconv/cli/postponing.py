@@ -11,6 +11,8 @@ from typing import Any
 # Each with the functions that are imported from it by name, and called only later.
 _SELDOM_USED = {
     "numpy.linalg": ("eigvals", "inv", "lstsq", "matrix_power"),
+    "difflib": ("get_close_matches",),
+    "traceback": ("FrameSummary", "StackSummary"),
     **dict.fromkeys(("ctypes", "pickle", "platform", "shutil", "subprocess"), ()),
 }
 

@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from importlib import import_module
 from itertools import pairwise
 from types import ModuleType
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from imgconv.cli.postponing import postponed
 from imgconv.core.errors import ImgconvError
@@ -46,6 +46,7 @@ def prepare() -> None:
             import_module("numpy")
         start_decoding(sys.argv[1:])
         import_module("typer")
+    skip_pydantic()
 
 
 def clean_up() -> None:
@@ -106,6 +107,24 @@ def skip_numpy_docstrings() -> None:
     """Stand in for the modules that only attach NumPy's docstrings. If they are renamed, this does nothing."""
     for name in ("numpy._core._add_newdocs", "numpy._core._add_newdocs_scalars"):
         sys.modules.setdefault(name, ModuleType(name))
+
+
+def skip_pydantic() -> None:
+    """Stand in for Typer's validation, whose loading doubles the time to start. If that is renamed, this does nothing.
+
+    Nothing is lost: each of our parameters is a flag or plain text, or has a parser of its own.
+    """
+    vars(import_module("typer.core"))["build_runtime_param"] = _OwnParser
+
+
+class _OwnParser:
+    def __init__(self, declared: Any) -> None:
+        self.parse = declared.parameter_info.parser or (lambda word: word)
+
+    def coerce(self, value: Any, param: Any, ctx: Any) -> Any:
+        if value is None:
+            return None
+        return [self.parse(word) for word in value] if param.multiple or param.nargs == -1 else self.parse(value)
 
 
 def _needs_numpy(arguments: Sequence[str]) -> bool:

@@ -1,13 +1,16 @@
-"""Large inputs, whose decoding starts before the arguments are parsed."""
+"""The tricks by which a command starts sooner, such as decoding before the arguments are parsed."""
 
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+import typer
 from harness import by_pillow
 from numpy.testing import assert_array_equal
 from PIL import Image
+
+from imgconv.cli import app
 
 # Prints a line for each image whose header is read, and says whether Typer had been loaded by then.
 WATCHED = """
@@ -73,6 +76,20 @@ assert (gc.get_threshold(), dict(os.environ), signal.getsignal(signal.SIGINT)) =
 assert tracemalloc.get_traced_memory()[1] < 15e6 and not {"imgconv.cli", "torch"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_a_command_does_not_load_pydantic(photo):
+    command = [sys.executable, "-X", "importtime", "-c", "from imgconv.cli.main import main; main()"]
+    done = subprocess.run([*command, "pool", photo, "--size", "3"], capture_output=True, check=True)
+    assert b"imgconv.cli.commands.parameters" in done.stderr
+    assert b"pydantic" not in done.stderr
+
+
+def test_no_parameter_relies_on_typers_validation():
+    for command in typer.main.get_command(app.build()).commands.values():
+        for parameter in command.params:
+            declared = parameter.type_descriptor
+            assert declared.parameter_info.parser or declared.item_type in (str, bool), (command.name, parameter.name)
 
 
 def test_modules_that_were_put_off_still_work():
