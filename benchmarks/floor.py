@@ -25,7 +25,7 @@ def decode():
 
 def main(source: str, target: str):
     decoding.join()
-    (pixels,), cores = decoded, len(os.sched_getaffinity(0))
+    (pixels,), cores = decoded, os.process_cpu_count()
     rows = -(-len(pixels) // (16 * cores)) * 16
     parts = {}
 

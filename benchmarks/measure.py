@@ -32,7 +32,7 @@ compileall.compile_dir(Path(imgconv.__file__).parent, quiet=1)  # as an install 
 def machine():
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     model = next((line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.machine())
-    cores, blas = len(os.sched_getaffinity(0)), os.environ.get("OPENBLAS_CORETYPE", "automatic")
+    cores, blas = os.process_cpu_count(), os.environ.get("OPENBLAS_CORETYPE", "automatic")
     return (
         f"{model}, {cores} cores, Python {platform.python_version()}, NumPy {np.__version__}, OpenBLAS kernels {blas}"
     )

@@ -43,7 +43,7 @@ def main(job, source, target, extra=None):
         from concurrent.futures import ThreadPoolExecutor
 
         cv2.setNumThreads(1)
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        with ThreadPoolExecutor(os.process_cpu_count()) as pool:
             for name in os.listdir(source):
                 pool.submit(convert, changes["sharpen"], f"{source}/{name}", f"{target}/{name}")
     elif job == "match":

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import IO, Any, Literal, TypeAlias
+from typing import IO, Any, Literal
 
 from imgconv.adapters import arguments
 from imgconv.adapters.arguments import ImageLike, Path
@@ -28,8 +28,8 @@ from imgconv.views.exhibit import Exhibit
 
 __all__ = ["Image", "Kernel", "apply", "classify", "explain", "learn", "load", "match", "pool", "run", "save"]
 
-KernelLike: TypeAlias = "Kernel | ImageLike | Sequence[Kernel | str]"
-Size: TypeAlias = int | tuple[int, int] | str  # a side, (width, height), or text such as "3x2"
+type KernelLike = Kernel | ImageLike | Sequence[Kernel | str]
+type Size = int | tuple[int, int] | str  # a side, (width, height), or text such as "3x2"
 
 teach_display()
 
@@ -148,7 +148,7 @@ def apply(
     relu: bool = False,
     pool: choices.Global | Size | None = None,
     region: str | Sequence[str] | None = None,
-    mask: "ImageLike | None" = None,
+    mask: ImageLike | None = None,
     dtype: Any = None,
     gray: bool = False,
     frames: bool = False,
@@ -237,7 +237,7 @@ def pool(
     nan: choices.NanMode = "spread",
     linear: bool = False,
     region: str | Sequence[str] | None = None,
-    mask: "ImageLike | None" = None,
+    mask: ImageLike | None = None,
     dtype: Any = None,
     gray: bool = False,
     frames: bool = False,

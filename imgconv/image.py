@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -17,8 +17,7 @@ from imgconv.core.promise import public
 from imgconv.steps import plan
 from imgconv.steps.step import Plane, Step
 
-R = TypeVar("R")
-Delay: TypeAlias = Callable[[], float]  # milliseconds; some codecs tell it only when they decode the frame
+type Delay = Callable[[], float]  # milliseconds; some codecs tell it only when they decode the frame
 
 
 class Own(Protocol):
@@ -28,7 +27,7 @@ class Own(Protocol):
     def contents(self) -> Sequence[str]:
         """The names of what it holds, for the note when another format is written."""
 
-    def stripped(self) -> "Own | None":
+    def stripped(self) -> Own | None:
         """Return the part that `strip` leaves: how to store the pixels, and nothing about the picture."""
 
 
@@ -51,7 +50,7 @@ class Metadata(NamedTuple):
     end: int | None = None  # where the picture ends in its file, if the format tells
     run: bool = False  # whether the frames came as pictures laid end to end
 
-    def dropping(self, *names: str) -> "Metadata":
+    def dropping(self, *names: str) -> Metadata:
         return self._replace(dropped=tuple(dict.fromkeys((*self.dropped, *names))))
 
 
@@ -68,24 +67,24 @@ class Frame(NamedTuple):
     before: Layout | None = None  # the file's layout, once `source` is that of computed steps
 
     @classmethod
-    def lazy(cls, layout: Layout, read: Callable[[], Pixels], delay: Delay | None = None) -> "Frame":
+    def lazy(cls, layout: Layout, read: Callable[[], Pixels], delay: Delay | None = None) -> Frame:
         return cls(layout, read, stored(layout.dtype), layout, delay=delay)
 
     @classmethod
-    def of(cls, pixels: Array, model: str | None = None, alpha: bool = False, delay: Delay | None = None) -> "Frame":
+    def of(cls, pixels: Array, model: str | None = None, alpha: bool = False, delay: Delay | None = None) -> Frame:
         return cls.lazy(Layout.of(pixels.shape, pixels.dtype, model, alpha), lambda: pixels, delay)
 
     @classmethod
-    def holding(cls, layout: Layout, values: Array) -> "Frame":
+    def holding(cls, layout: Layout, values: Array) -> Frame:
         """Wrap numbers that were computed, whose type may be wider than the layout's."""
         return cls(layout, lambda: values, stored(values.dtype), layout)
 
-    def then(self, *steps: Step) -> "Frame":
+    def then(self, *steps: Step) -> Frame:
         if self.plane:
             steps = tuple(step.on_plane(self.plane) for step in steps)
         return self._replace(steps=self.steps + steps, layout=plan.layouts(self.layout, steps)[-1])
 
-    def with_nodata(self, value: float) -> "Frame":
+    def with_nodata(self, value: float) -> Frame:
         from imgconv.steps.missing import MarkMissing
 
         return self.then(MarkMissing(value))
@@ -95,7 +94,7 @@ class Frame(NamedTuple):
         """The layout that it had in its file."""
         return self.before or self.source
 
-    def oriented(self, orientation: int) -> "Frame":
+    def oriented(self, orientation: int) -> Frame:
         """Turn stored pixels upright, by their EXIF orientation. No pixel is copied."""
         if orientation not in range(2, 9):
             return self
@@ -137,17 +136,17 @@ class Frame(NamedTuple):
     def strip_height(self, multiple: int = 1) -> int:
         return self.program.last.strip_height(multiple)
 
-    def strips(self, encode: Callable[[Array], R], rows: int | None = None) -> Iterator[R]:
+    def strips[R](self, encode: Callable[[Array], R], rows: int | None = None) -> Iterator[R]:
         """Yield `encode(strip)` for each run of rows, from the top, computing on threads."""
         program = self.program
         return program.last.strips(program.prepare(self.read()), encode, rows or self.strip_height())
 
-    def decoded(self) -> "Frame":
+    def decoded(self) -> Frame:
         """Decode now, so that several uses share the work."""
         pixels = self.read()
         return self._replace(read=lambda: pixels, delay=self.delay and partial(float, self.delay()))
 
-    def computed(self) -> "Frame":
+    def computed(self) -> Frame:
         """Take the steps now, so that several uses share the work."""
         if not self.steps:
             return self.decoded()
@@ -170,7 +169,7 @@ class Image:
         metadata: Metadata | None = None,
         alpha: bool = False,
         max_pixels: int = MAX_PIXELS,
-    ) -> "Image":
+    ) -> Image:
         """Wrap a 1-D signal, `(H, W)`, `(H, W, C)`, `(N, H, W, C)` or, with `frames`, `(N, H, W)`."""
         shape = stack_shape(array.shape, array.dtype, frames)
         layout = Layout.of(shape[1:], np.int8 if array.dtype.kind == "b" else array.dtype, alpha=alpha)
@@ -219,10 +218,10 @@ class Image:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.pixels, dtype=dtype, copy=copy)
 
-    def each(self, change: Callable[[Frame], Frame]) -> "Image":
+    def each(self, change: Callable[[Frame], Frame]) -> Image:
         return Image([change(frame) for frame in self.frames], self.metadata)
 
-    def then(self, *steps: Step) -> "Image":
+    def then(self, *steps: Step) -> Image:
         return self.each(lambda frame: frame.then(*steps))
 
     def check_size(self, max_pixels: int) -> None:

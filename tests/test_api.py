@@ -1,4 +1,5 @@
 import contextlib
+import inspect
 import io
 import os
 import pickle
@@ -167,3 +168,12 @@ def test_an_error_has_its_place_as_a_field(here):
     with pytest.raises(imgconv.ImgconvError) as caught:
         imgconv.run([1], "relu | apply k.txt")
     assert pickle.loads(pickle.dumps(caught.value)).places == ("step 2", "k.txt", "line 2, column 2")
+
+
+def test_every_public_signature_can_be_inspected():
+    """Annotations are evaluated only now, so a name that is imported for mypy alone would fail here."""
+    explanation = imgconv.explain(np.ones((3, 3)), "apply blur")
+    classes = (imgconv.Image, imgconv.Kernel, type(explanation))
+    functions = [getattr(imgconv, name) for name in imgconv.__all__]
+    functions += [each for kind in classes for _, each in inspect.getmembers(kind, inspect.isfunction)]
+    assert all(inspect.signature(function).parameters for function in functions)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,8 +23,8 @@ from imgconv.steps.store import Store
 if TYPE_CHECKING:
     from PIL.Image import Image as PillowImage
 
-Path: TypeAlias = str | os.PathLike[str]
-ImageLike: TypeAlias = "Image | Path | PillowImage | ArrayLike"
+type Path = str | os.PathLike[str]
+type ImageLike = Image | Path | PillowImage | ArrayLike
 
 
 def reading_of(
@@ -53,7 +53,7 @@ def taken(image: ImageLike, reading: Reading, alpha: bool = False) -> Input:
     return adapted(image, reading.frames, alpha, reading.max_pixels)
 
 
-def selection(region: object, mask: "ImageLike | None") -> tuple[tuple[Region, ...], Image | None]:
+def selection(region: object, mask: ImageLike | None) -> tuple[tuple[Region, ...], Image | None]:
     regions = () if region is None else options.REGION.parse(region)
     if region is not None and not regions:  # else a search that found no face would blur the whole photo
         raise ImgconvError("<--region>: the list is empty. To filter everywhere, pass None.")

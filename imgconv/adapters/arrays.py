@@ -90,7 +90,7 @@ def number_type(dtype: Any) -> DType:
     try:
         if np.dtype(name).kind in "iuf" and np.dtype(name).itemsize <= 8:
             return np.dtype(name).newbyteorder("=")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise ImgconvError(f"dtype must be an integer or float type of up to 64 bits, not {dtype!r}.")
 

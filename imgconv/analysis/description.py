@@ -16,7 +16,7 @@ class Description(NamedTuple):
     high: float
 
     @classmethod
-    def of(cls, name: str, image: Image) -> "Description":
+    def of(cls, name: str, image: Image) -> Description:
         return cls(name, image, *tone.extremes(image.frames))
 
     @property

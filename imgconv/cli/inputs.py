@@ -5,6 +5,7 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import cached_property
 from typing import Any
 
 from imgconv.cli import process
@@ -26,7 +27,6 @@ class Input:
         self.path, self.part = image_and_part(path)
         self.relative = relative or os.path.basename(self.path)  # its path below the folder that the user named
         self._source: Image | None = None
-        self._result: Image | None = None
 
     @property
     def label(self) -> str:
@@ -36,19 +36,18 @@ class Input:
     def is_pipe(self) -> bool:
         try:
             mode = os.stat(0 if self.path == STANDARD else self.path).st_mode
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return False
         return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
 
     @property
     def source(self) -> Image:
         """The image as it is stored, with only its header read."""
-        # Not a cached_property: in Python 3.11 that has one lock for all instances, and a batch would queue at it.
         if self._source is None:
             self._source = process.begun.pop(self.name, None) or self.reading.header(self._bytes(), self.part)
         return self._source
 
-    def holding(self, source: Source) -> "Input":
+    def holding(self, source: Source) -> Input:
         """Return this input with one picture of its stream in place of the whole."""
         item = Input(self.name, self.reading, self.steps)
         item._source = self.reading.header(source)
@@ -72,14 +71,12 @@ class Input:
             raise ImgconvError("no image was given. Name a file, or pipe one in.")
         return Source.from_file(self.label, sys.stdin.buffer)
 
-    @property
+    @cached_property
     def result(self) -> Image:
         """The image after the steps, planned but not computed."""
-        if self._result is None:
-            source = self.source
-            with located(self.label):
-                self._result = self.reading.planned(source, self.steps)
-        return self._result
+        source = self.source
+        with located(self.label):
+            return self.reading.planned(source, self.steps)
 
     @property
     def gives_scores(self) -> bool:
@@ -99,7 +96,7 @@ class Input:
             pass  # opening it will report that
         return registry.BY_SUFFIX.get(registry.suffix_of(self.path), registry.BY_NAME["picture"])
 
-    def unopened(self, path: str | None = None) -> "Input":
+    def unopened(self, path: str | None = None) -> Input:
         """Return this input without what was read of it, to wait its turn in a batch. A pipe cannot be read again."""
         if self._source and not os.path.isfile(self.path):
             return self

@@ -6,13 +6,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TypeAlias
 
 from imgconv.cli import process
 from imgconv.cli.reporter import is_terminal
 
 # Waits so many seconds, or without end, and gives the key's name; None if there was no key.
-Listen: TypeAlias = Callable[[float | None], str | None]
+type Listen = Callable[[float | None], str | None]
 
 _KEYS = {
     " ": "space",

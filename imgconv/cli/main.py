@@ -23,7 +23,7 @@ def run(arguments: list[str] | None = None) -> int:
     except MemoryError:
         say("there is not enough memory for this. Use a smaller image or kernel, or fewer --jobs.")
         return 1
-    except (BrokenPipeError, app.PipeClosedError):
+    except BrokenPipeError, app.PipeClosedError:
         process.die_of(getattr(signal, "SIGPIPE", signal.SIGTERM))
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""

@@ -24,10 +24,10 @@ if TYPE_CHECKING:
 
 _LEAST_HEAD_START, _MOST_HEAD_START = 2**15, 2**28  # bytes of a file
 _PIPE_BYTES = 2**20
-_USUAL_GC_THRESHOLD = 700
+_USUAL_GC_THRESHOLD = gc.get_threshold()[0]
 
 on_signal: list[Callable[[], None]] = []  # what puts the terminal back in order
-begun: dict[str, "Image"] = {}  # by path: images whose decoding has started, for the command to take
+begun: dict[str, Image] = {}  # by path: images whose decoding has started, for the command to take
 
 
 def prepare() -> None:

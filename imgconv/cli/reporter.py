@@ -49,7 +49,7 @@ class Reporter:
             self._told.add(note.in_general())
             self.note(note.for_shell())
 
-    def console(self, stream: IO[str] | None = None) -> "Console":
+    def console(self, stream: IO[str] | None = None) -> Console:
         from rich.console import Console
 
         stream = stream or sys.stdout
@@ -68,14 +68,14 @@ class Reporter:
             emoji=False,
         )
 
-    def screen(self) -> "Screen":
+    def screen(self) -> Screen:
         from imgconv.views.terminal.result import Screen
 
         console = self.console()
         width = console.width if is_terminal(sys.stdout) else 120
         return Screen(width, console.height, console.color_system is not None)
 
-    def show(self, block: Iterable["Text"], stream: IO[str] | None = None) -> None:
+    def show(self, block: Iterable[Text], stream: IO[str] | None = None) -> None:
         """Print lines as they are: never wrapped or cut, on a pipe either."""
         from rich.text import Text
 

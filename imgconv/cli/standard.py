@@ -15,7 +15,7 @@ class StandardOutput(NamedTuple):
     appends: bool = False
 
     @classmethod
-    def examine(cls) -> "StandardOutput":
+    def examine(cls) -> StandardOutput:
         try:
             status = os.fstat(1)
         except OSError:

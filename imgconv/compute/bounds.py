@@ -27,10 +27,10 @@ class Bounds(NamedTuple):
     def bounded(self) -> bool:
         return math.isfinite(self.peak)
 
-    def including(self, *numbers: float) -> "Bounds":
+    def including(self, *numbers: float) -> Bounds:
         return self._replace(low=min(self.low, *numbers), high=max(self.high, *numbers))
 
-    def times(self, factor: float, offset: float = 0) -> "Bounds":
+    def times(self, factor: float, offset: float = 0) -> Bounds:
         """Bound the numbers after `number * factor + offset`."""
         if not self.bounded:
             return self
@@ -50,7 +50,7 @@ class Bounds(NamedTuple):
         too_large = self.bounded and self.peak > (2**24 if self.whole else 1e30)
         return FLOAT64 if too_large or self.dtype == FLOAT64 else floats
 
-    def as_floats(self, floats: DType) -> "Bounds":
+    def as_floats(self, floats: DType) -> Bounds:
         """Describe these numbers after arithmetic that leaves fractions."""
         return Bounds(self.float_type(floats), self.low, self.high)
 

@@ -33,7 +33,7 @@ class OneByOne(Method):
             self.parts = [self._trimmed(weights) for weights in problem.weights[:, 0]]
             self.cost = sum(part.method.total_cost for part, _ in self.parts) / len(self.parts) + 0.6
 
-    def _trimmed(self, weights: Array) -> tuple["Correlator", tuple[slice, ...]]:
+    def _trimmed(self, weights: Array) -> tuple[Correlator, tuple[slice, ...]]:
         """Cut away a kernel's empty margins, and return the matching cut of a tile."""
         axes, kept, cuts = [], [], []
         for axis, used in zip(self.problem.window, (weights.any(axis=1), weights.any(axis=0))):
@@ -146,19 +146,19 @@ class Correlator:
         return sums
 
     @cached_property
-    def _sizes(self) -> "Correlator":
+    def _sizes(self) -> Correlator:
         return Correlator(self.problem._replace(weights=np.abs(self.problem.weights), source=Bounds(FLOAT64)))
 
-    def _counter(self, chosen: Array) -> "Correlator":
+    def _counter(self, chosen: Array) -> Correlator:
         marks = Bounds(UINT8, 0, 1, whole=True)
         return Correlator(self.problem._replace(weights=chosen.astype(float), source=marks, floats=FLOAT32))
 
     @cached_property
-    def _any_weight(self) -> "Correlator":
+    def _any_weight(self) -> Correlator:
         return self._counter(self.problem.weights != 0)
 
     @cached_property
-    def _by_sign(self) -> tuple["Correlator", "Correlator"]:
+    def _by_sign(self) -> tuple[Correlator, Correlator]:
         return self._counter(self.problem.weights > 0), self._counter(self.problem.weights < 0)
 
     def _around_gaps(self, tile: Array) -> Array:

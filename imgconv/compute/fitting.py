@@ -23,7 +23,7 @@ class Solution(NamedTuple):
     used: int
     left_out: int
 
-    def unscaled(self, before: float, after: float) -> "Solution":
+    def unscaled(self, before: float, after: float) -> Solution:
         """Return the solution for the images as they were before they were multiplied by these factors."""
         return self._replace(
             weights=self.weights * (before / after),

@@ -65,13 +65,13 @@ def scoring(template: Array, alpha: Array, method: str, window: Window, source: 
         if not exact:
             _condition(pixels, centred)
         power = np.einsum("yxc,yxc->yx", pixels, pixels)[:, :, None]
-        energy = np.multiply(sum_squares(power), area, dtype=energy_type, casting="unsafe")
+        energy: Array = np.multiply(sum_squares(power), area, dtype=energy_type, casting="unsafe")
         noise = 0 if exact else energy * 1e-13
         if centred:
             for channel in range(channels):
                 energy -= np.square(sum_pixels(pixels[:, :, channel, None]), dtype=energy_type, casting="unsafe")
         flat = energy <= noise
-        scores = np.multiply(correlator(pixels), math.sqrt(area), dtype=dtype)
+        scores: Array = np.multiply(correlator(pixels), math.sqrt(area), dtype=dtype)
         scores /= np.sqrt(energy.astype(dtype))
         np.copyto(scores, 0, where=flat)
         # Equal windows must score alike, whatever lay beside them in a transform.

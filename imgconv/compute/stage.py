@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from imgconv.compute.bounds import Bounds
 from imgconv.core.layout import Array, DType
 from imgconv.core.window import Axis, Box, Window
 
-Pull: TypeAlias = Callable[[Box], Array]
+type Pull = Callable[[Box], Array]
 
 
 def mapped(pull: Pull, function: Callable[..., Array]) -> Pull:
@@ -54,7 +54,7 @@ class Stage:
         """The rows and columns of its output; None if they are its input's."""
         return (self.window.y.outputs, self.window.x.outputs) if self.window else None
 
-    def rounded(self) -> "Stage | None":
+    def rounded(self) -> Stage | None:
         """Return a stage that gives these numbers rounded to whole ones, if it can do that without floats."""
         return None
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TypeVar
+from itertools import batched
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from imgconv.compute.stage import Pull, Stage, mapped
 from imgconv.compute.threads import in_order, thread_count
 from imgconv.core.layout import Array
 from imgconv.core.window import Box, receptive_field
-
-R = TypeVar("R")
 
 # Of the widest numbers in a tile. With less, threads lose more waiting for the GIL than they gain in the cache.
 TILE_BYTES = 3 * 2**20
@@ -104,7 +102,7 @@ class Pass:
         else:
             # Runs of neighbouring tiles: fewer hand-overs, and each thread touches its own pages of the result.
             run = min(max(len(tiles) // (8 * thread_count()), 1), 16)
-            for _ in in_order(store, [tiles[start : start + run] for start in range(0, len(tiles), run)]):
+            for _ in in_order(store, list(batched(tiles, run))):
                 pass
         return result
 
@@ -113,7 +111,7 @@ class Pass:
         row_bytes = self.shape[1] * self.shape[2] * self.bounds.dtype.itemsize
         return round_up(round_up(max(TILE_BYTES // 6 // row_bytes, 1), self.rows), multiple)
 
-    def strips(self, source: Pixels, encode: Callable[[Array], R], rows: int) -> Iterator[R]:
+    def strips[R](self, source: Pixels, encode: Callable[[Array], R], rows: int) -> Iterator[R]:
         """Yield `encode(strip)` for each run of `rows` rows, from the top. Threads do the encoding too."""
         pull = self.puller(source, pack=False)
         height, width, channels = self.shape

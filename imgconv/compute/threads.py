@@ -6,10 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
-from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
+from typing import Any, NamedTuple, NoReturn
 
 
 class Threads(NamedTuple):
@@ -24,7 +21,7 @@ _ONE_THREAD = Threads(most=1)
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def thread_count() -> int:
@@ -76,7 +73,7 @@ class _SerialBlas:
 _serial_blas = _SerialBlas()
 
 
-def in_order(function: Callable[[T], R], items: Sequence[T], frames: int = 1) -> Iterator[R]:
+def in_order[T, R](function: Callable[[T], R], items: Sequence[T], frames: int = 1) -> Iterator[R]:
     """Yield `function(item)` for each item, working only a little ahead of the consumer.
 
     The items together are the work of so many `frames`, in which progress is counted.
@@ -89,7 +86,7 @@ def in_order(function: Callable[[T], R], items: Sequence[T], frames: int = 1) ->
             progress(frames / len(items))
 
 
-class _Workers(Generic[T, R]):
+class _Workers[T, R]:
     """Threads that take items in turn. The consumer is one of them, so none sleeps while there is work.
 
     An executor would wake a further thread for each result, and every wake-up makes the others wait for the GIL.
@@ -133,7 +130,7 @@ class _Workers(Generic[T, R]):
                     wait()
 
 
-def _outcome(function: Callable[[], R]) -> Callable[[], R]:
+def _outcome[R](function: Callable[[], R]) -> Callable[[], R]:
     """Call a function. Return what gives its result, or raises its error."""
     try:
         result = function()
@@ -146,7 +143,7 @@ def _throw(error: Exception) -> NoReturn:
     raise error
 
 
-def in_background(function: Callable[[], R]) -> Callable[[], R]:
+def in_background[R](function: Callable[[], R]) -> Callable[[], R]:
     """Start a function on a thread, and return what waits for its result. With one thread, it runs when asked."""
     if thread_count() == 1:
         return function

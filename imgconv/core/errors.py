@@ -82,7 +82,7 @@ class Note(NamedTuple):
     def for_shell(self) -> str:
         return as_flags(self._words)
 
-    def in_general(self) -> "Note":
+    def in_general(self) -> Note:
         return self._replace(exactly="")
 
     @property

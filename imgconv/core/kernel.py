@@ -87,7 +87,7 @@ class Kernel:
         return total if abs(total) > 1e-6 * sizes else 0.0
 
     @public
-    def replace(self, **changes: Any) -> "Kernel":
+    def replace(self, **changes: Any) -> Kernel:
         """Return a copy with other `weights`, `divisor`, `offset`, `name` or `settings`."""
         fields: dict[str, Any] = {
             "weights": self.weights,
@@ -98,7 +98,7 @@ class Kernel:
         }
         return Kernel(**fields | changes)
 
-    def normalized(self) -> "Kernel":
+    def normalized(self) -> Kernel:
         """Set the divisor and offset by GIMP's rule."""
         total = self.total
         return self.replace(divisor=abs(total) or 1, offset=0 if total > 0 else Share(1 if total else 0.5))
@@ -134,7 +134,7 @@ class Bank(NamedTuple):
     refusal: str = ""  # why it may only be looked at, for weights that were not trained to slide
 
     @classmethod
-    def of(cls, weights: Any, bias: Array | None = None, layout: str = "oihw", name: str = "") -> "Bank":
+    def of(cls, weights: Any, bias: Array | None = None, layout: str = "oihw", name: str = "") -> Bank:
         """Make a bank from an array of up to four dimensions."""
         weights = _numbers(weights)
         if weights.ndim <= 2:
@@ -169,7 +169,7 @@ def _numbers(weights: Any) -> Array:
             array = np.ma.filled(array, 0)  # a masked weight takes no part
         if array.dtype.kind == "O":
             array = array.astype(float)
-    except (TypeError, ValueError, OverflowError, RuntimeError):
+    except TypeError, ValueError, OverflowError, RuntimeError:
         raise ImgconvError("weights must be numbers, in rows of equal length.") from None
     if array.dtype.kind not in "biuf":
         raise ImgconvError(f"weights must be real numbers, not {array.dtype.name}.")

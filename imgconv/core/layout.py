@@ -1,7 +1,7 @@
 """What is known about a frame before any pixel is read."""
 
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from imgconv.core.words import counted
 if TYPE_CHECKING:
     from imgconv.core.kernel import Kernel
 
-Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
-DType: TypeAlias = np.dtype[Any]
+type Array = np.ndarray[Any, np.dtype[Any]]
+type DType = np.dtype[Any]
 
 UINT8, UINT16 = np.dtype(np.uint8), np.dtype(np.uint16)
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
@@ -30,7 +30,7 @@ class Map(NamedTuple):
 
     label: str
     features: bool = False  # as in `Layout`, for this map alone
-    kernel: "Kernel | None" = None  # the one that made it, unless that was trained
+    kernel: Kernel | None = None  # the one that made it, unless that was trained
 
 
 class Layout(NamedTuple):
@@ -59,7 +59,7 @@ class Layout(NamedTuple):
     classes: tuple[str, ...] = ()  # the labels of scores
 
     @classmethod
-    def of(cls, shape: tuple[int, ...], dtype: Any, model: str | None = None, alpha: bool = False) -> "Layout":
+    def of(cls, shape: tuple[int, ...], dtype: Any, model: str | None = None, alpha: bool = False) -> Layout:
         """Describe stored pixels of shape `(height, width, channels)`."""
         height, width, channels = shape
         dtype = np.dtype(dtype).newbyteorder("=")

@@ -40,7 +40,7 @@ class Choice:
     def __init__(
         self, words: Any, otherwise: Callable[[Any], Any] | None = None, aliases: Mapping[str, str] | None = None
     ) -> None:
-        self.words: tuple[str, ...] = get_args(words)
+        self.words: tuple[str, ...] = get_args(getattr(words, "__value__", words))  # of a `type` statement
         self.meanings = {**{word: word for word in self.words}, **(aliases or {})}
         self.otherwise = otherwise
 

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from imgconv.core.errors import FileError, ImgconvError, quoted, suggest
 
-P = ParamSpec("P")
-R = TypeVar("R")
 
-
-def public(function: Callable[P, R]) -> Callable[P, R]:
+def public[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Turn any other exception of a function into ours. The original stays as the cause."""
 
     @wraps(function)

@@ -24,7 +24,7 @@ class Reach(NamedTuple):
     mapping: AxisMapping
 
     @classmethod
-    def of_picture(cls, length: int) -> "Reach":
+    def of_picture(cls, length: int) -> Reach:
         pixels = np.arange(length)
         return cls(np.stack([pixels, -pixels])[:, None], np.zeros((2, 1, 1), int), 1, AxisMapping())
 
@@ -41,7 +41,7 @@ class Reach(NamedTuple):
         """
         return 1 - int(self.unbounded.sum(axis=0).min())
 
-    def through(self, axis: Axis) -> "Reach":
+    def through(self, axis: Axis) -> Reach:
         """Return what the outputs of a window over these cells see."""
         starts = np.arange(axis.outputs) * axis.stride - axis.before
         runs = np.full((*self.runs.shape[:2], axis.outputs), _NOTHING)
@@ -53,14 +53,14 @@ class Reach(NamedTuple):
         unbounded = self.unbounded + np.array([first, 1 - stop]).reshape(2, 1, 1) * self.jump
         return Reach(runs, unbounded, self.jump * axis.stride, self.mapping.through(axis))
 
-    def whole(self, cells: int = 1) -> "Reach":
+    def whole(self, cells: int = 1) -> Reach:
         """Return what so many cells see, each of which draws on all of these."""
         one = self.through(Axis(self.cells, self.cells, self.cells))
         if cells == 1:
             return one
         return Reach(one.runs.repeat(cells, axis=2), one.unbounded, 0, self.mapping)
 
-    def by_channel(self, change: Callable[[Array], Array]) -> "Reach":
+    def by_channel(self, change: Callable[[Array], Array]) -> Reach:
         if self.runs.shape[1] == 1:
             return self
         return self._replace(runs=change(self.runs), unbounded=change(self.unbounded))
@@ -86,20 +86,20 @@ class Sight(NamedTuple):
     x: Reach
 
     @classmethod
-    def of_picture(cls, height: int, width: int) -> "Sight":
+    def of_picture(cls, height: int, width: int) -> Sight:
         return cls(Reach.of_picture(height), Reach.of_picture(width))
 
     @property
     def field(self) -> tuple[int, int]:
         return self.x.field, self.y.field
 
-    def through(self, window: Window) -> "Sight":
+    def through(self, window: Window) -> Sight:
         return Sight(self.y.through(window.y), self.x.through(window.x))
 
-    def by_channel(self, change: Callable[[Array], Array]) -> "Sight":
+    def by_channel(self, change: Callable[[Array], Array]) -> Sight:
         return Sight(self.y.by_channel(change), self.x.by_channel(change))
 
-    def mixed(self, groups: int = 1, channels: int = 1) -> "Sight":
+    def mixed(self, groups: int = 1, channels: int = 1) -> Sight:
         """Return what so many channels see, each of which draws on all the channels of its group."""
 
         def change(runs: Array) -> Array:

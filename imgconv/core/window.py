@@ -15,11 +15,11 @@ class Box(NamedTuple):
     right: int
 
     @classmethod
-    def cell(cls, x: int, y: int) -> "Box":
+    def cell(cls, x: int, y: int) -> Box:
         return cls(y, y + 1, x, x + 1)
 
     @classmethod
-    def around(cls, marks: np.ndarray[Any, Any]) -> "Box":
+    def around(cls, marks: np.ndarray[Any, Any]) -> Box:
         """Return the smallest box that holds all that is not 0 in a plane. It is empty if there is nothing."""
         rows = np.flatnonzero(marks.max(axis=1))
         if not len(rows):
@@ -39,20 +39,20 @@ class Box(NamedTuple):
     def empty(self) -> bool:
         return self.height <= 0 or self.width <= 0
 
-    def overlap(self, other: "Box") -> "Box":
+    def overlap(self, other: Box) -> Box:
         """Return what two boxes share, which may be empty."""
         top, left = max(self.top, other.top), max(self.left, other.left)
         return Box(top, min(self.bottom, other.bottom), left, min(self.right, other.right))
 
-    def hull(self, other: "Box") -> "Box":
+    def hull(self, other: Box) -> Box:
         """Return the smallest box that holds both."""
         top, left = min(self.top, other.top), min(self.left, other.left)
         return Box(top, max(self.bottom, other.bottom), left, max(self.right, other.right))
 
-    def moved(self, down: int, right: int) -> "Box":
+    def moved(self, down: int, right: int) -> Box:
         return Box(self.top + down, self.bottom + down, self.left + right, self.right + right)
 
-    def within(self, outer: "Box") -> "Box":
+    def within(self, outer: Box) -> Box:
         """Return this box counted from the top left of another."""
         return self.moved(-outer.top, -outer.left)
 
@@ -73,7 +73,7 @@ class Axis(NamedTuple):
     partial: bool = False  # whether a last window that hangs over the end counts
     border: str = "zero"
 
-    def padded(self, padding: str | int, anchor: int) -> "Axis":
+    def padded(self, padding: str | int, anchor: int) -> Axis:
         """Return this axis with the padding that a name or a size stands for."""
         reach = self.extent - 1
         if padding == "same":
@@ -213,15 +213,15 @@ class AxisMapping(NamedTuple):
     origin: float = 0  # of the first pixel
     step: float = 1
 
-    def through(self, axis: Axis) -> "AxisMapping":
+    def through(self, axis: Axis) -> AxisMapping:
         """Return the mapping of what a window makes of these pixels."""
         centre = (axis.extent - 1) / 2 - axis.before
         return self.then(AxisMapping(centre, axis.stride))
 
-    def scaled(self, scaling: Scaling) -> "AxisMapping":
+    def scaled(self, scaling: Scaling) -> AxisMapping:
         return self.then(AxisMapping(scaling.centre(0), scaling.step))
 
-    def then(self, inner: "AxisMapping") -> "AxisMapping":
+    def then(self, inner: AxisMapping) -> AxisMapping:
         """Return the mapping of pixels that lie among these as `inner` says."""
         return AxisMapping(self.origin + inner.origin * self.step, self.step * inner.step)
 
@@ -233,7 +233,7 @@ class AxisMapping(NamedTuple):
     def to_output(self, position: float) -> float:
         return (position - self.origin) / self.step
 
-    def mirrored(self, original: int, result: int) -> "AxisMapping":
+    def mirrored(self, original: int, result: int) -> AxisMapping:
         """Return the mapping with both axes, of these lengths, counted from their far ends."""
         return AxisMapping(original - 1 - self.origin - self.step * (result - 1), self.step)
 
@@ -245,7 +245,7 @@ class Window(NamedTuple):
     x: Axis
 
     @classmethod
-    def whole(cls, height: int, width: int) -> "Window":
+    def whole(cls, height: int, width: int) -> Window:
         """Return the window that covers an image at once."""
         return cls(Axis(height, height, height), Axis(width, width, width))
 

@@ -35,7 +35,7 @@ def parse_number(text: str) -> float | None:
         return None
     try:
         return float(top) / float(bottom) if slash else float(top)
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         return None
 
 

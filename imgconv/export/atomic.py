@@ -28,7 +28,7 @@ class Destination(NamedTuple):
     access: Access = Access()
 
     @classmethod
-    def of(cls, name: str) -> "Destination":
+    def of(cls, name: str) -> Destination:
         # Devices and pipes keep their name: /dev/fd/63 resolves to something that cannot be opened.
         special = os.path.exists(name) and not os.path.isfile(name)
         return cls(name, name if special else os.path.realpath(name))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from imgconv.core.errors import FileError, quoted
 from imgconv.core.limits import MAX_PIXELS
@@ -14,8 +14,6 @@ from imgconv.image import Frame, Image
 from imgconv.steps.channels import Gray
 from imgconv.steps.missing import MarkMissing
 from imgconv.steps.step import Step
-
-R = TypeVar("R")
 
 
 def read(source: Source, frames: bool = False, max_pixels: int = MAX_PIXELS, part: str | None = None) -> Image:
@@ -35,7 +33,7 @@ def read(source: Source, frames: bool = False, max_pixels: int = MAX_PIXELS, par
         image.check_size(max_pixels)
     label = BY_NAME.get(image.metadata.format or "", format).label
 
-    def guarded(decode: Callable[[], R]) -> R:
+    def guarded[R](decode: Callable[[], R]) -> R:
         with decoding(source.name, label):
             return decode()
 

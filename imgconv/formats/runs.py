@@ -31,7 +31,7 @@ def end_of(data: Bytes) -> int | None:
     first = bytes(data.part(0, 1))
     try:
         return {b"\x89": _png_end, b"\xff": _jpeg_end, b"P": _netpbm_end, b"B": bmp_end}[first](data)
-    except (EOFError, ValueError, LookupError, StopIteration, struct.error):
+    except EOFError, ValueError, LookupError, StopIteration, struct.error:
         return None  # its reader will say what is wrong with it
 
 

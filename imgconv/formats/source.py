@@ -43,13 +43,13 @@ class Source:
         self.name, self.size, self._data = name, len(data), data
 
     @staticmethod
-    def from_path(path: str | os.PathLike[str]) -> "Source":
+    def from_path(path: str | os.PathLike[str]) -> Source:
         name = os.fsdecode(path)
         with reading(name), open(path, "rb") as file:
             return Source.from_file(name, file)
 
     @staticmethod
-    def from_file(name: str, file: IO[bytes]) -> "Source":
+    def from_file(name: str, file: IO[bytes]) -> Source:
         """Take what is left of a file or a pipe."""
         with reading(name):
             status = os.fstat(file.fileno()) if isinstance(file, io.BufferedReader) else None

@@ -2,7 +2,7 @@
 
 import os
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from imgconv.core.kernel import Bank, Kernel
 from imgconv.core.parsers import Region
@@ -14,7 +14,7 @@ from imgconv.steps.convolve import ApplySettings, Convolve
 from imgconv.steps.pointwise import Relu
 from imgconv.steps.step import Step
 
-MaskSource: TypeAlias = str | Image | None  # a path, or a picture that is loaded already
+type MaskSource = str | Image | None  # a path, or a picture that is loaded already
 
 
 class Chain(NamedTuple):

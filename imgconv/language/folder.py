@@ -15,10 +15,10 @@ class Folder(NamedTuple):
     allowed: dict[str, str] | None = None  # from absolute paths to the paths as they were given; None allows all
 
     @classmethod
-    def with_only(cls, paths: Iterable[str]) -> "Folder":
+    def with_only(cls, paths: Iterable[str]) -> Folder:
         return cls(allowed={os.path.abspath(path): path for path in paths})
 
-    def beside(self, file: str) -> "Folder":
+    def beside(self, file: str) -> Folder:
         return self._replace(path=os.path.dirname(file))
 
     def joined(self, name: str) -> str:

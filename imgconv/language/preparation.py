@@ -119,7 +119,7 @@ def _preparation(records: dict[str, Record]) -> _Preparation | None:
                     return _by_transformers(record)
             except KeyError as error:
                 raise _not_followed(f"it does not give {error}") from None
-            except (ValueError, TypeError, AttributeError, ArithmeticError):
+            except ValueError, TypeError, AttributeError, ArithmeticError:
                 raise _not_followed("a size, a mean or a deviation in it is no such number") from None
     return None
 

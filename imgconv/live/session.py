@@ -64,7 +64,7 @@ class Session:
         return [self.picture.maps, *(data.Maps(probe.after, self.picture.maps.profile) for probe in self.probes)]
 
     @cached_property
-    def network(self) -> "NetworkView":
+    def network(self) -> NetworkView:
         from imgconv.views.explorer.network import NetworkView
 
         return NetworkView(self.picture.name, self.frame, self.layers)

@@ -25,7 +25,7 @@ class Entrance(NamedTuple):
     dtype: DType
 
     @classmethod
-    def of(cls, graph: Graph) -> "Entrance":
+    def of(cls, graph: Graph) -> Entrance:
         if len(graph.inputs) != 1:
             names = some_of([each.name[:40] for each in graph.inputs], 4) or "none"
             raise ImgconvError(
@@ -89,7 +89,7 @@ def _axes_of_four(sizes: tuple[int | None, ...], graph: Graph) -> str:
 def _arranged(tensor: Array, axes: str, wanted: str) -> Array:
     """Put axes into the wanted order. Of one that is not wanted the first place is kept, and a missing one is added."""
     tensor = tensor[tuple(slice(None) if axis in wanted else 0 for axis in axes)]
-    tensor = np.transpose(tensor, np.argsort([wanted.index(axis) for axis in axes if axis in wanted]))
+    tensor = np.transpose(tensor, np.argsort([wanted.index(axis) for axis in axes if axis in wanted]).tolist())
     return np.expand_dims(tensor, [place for place, axis in enumerate(wanted) if axis not in axes])
 
 

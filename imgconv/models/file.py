@@ -20,7 +20,7 @@ class _Place(NamedTuple):
     length: int | None
 
     @classmethod
-    def of(cls, tensor: Any) -> "_Place":
+    def of(cls, tensor: Any) -> _Place:
         entries = {entry.key: entry.value for entry in tensor.external_data}
         length = int(entries["length"]) if "length" in entries else None
         return cls(entries["location"], int(entries.get("offset", 0)), length)
@@ -77,7 +77,7 @@ class ModelFile:
             tensor = onnx.TensorProto(dims=tensor.dims, data_type=tensor.data_type, raw_data=content)
         try:
             return onnx.numpy_helper.to_array(tensor)
-        except (ValueError, TypeError, KeyError):
+        except ValueError, TypeError, KeyError:
             raise _damaged(self.path) from None
 
 

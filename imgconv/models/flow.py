@@ -45,7 +45,7 @@ class Flow(NamedTuple):
 class Tracer:
     """Traces these layers of a network, for a picture of one `(height, width, channels)`."""
 
-    def __init__(self, network: "Network", picture: Shape, layers: Sequence[str]) -> None:
+    def __init__(self, network: Network, picture: Shape, layers: Sequence[str]) -> None:
         self.network, self.graph, self.picture, self.layers = network, network.graph, picture, layers
         self.shapes = network.shapes(picture, [network.entrance.name, *layers])
         self._flows: dict[str, Flow] = {}

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from imgconv.core.errors import FileError
 from imgconv.models.file import ModelFile
 from imgconv.models.libraries import onnx
 
-Shape: TypeAlias = tuple[int, ...]
+type Shape = tuple[int, ...]
 
 STANDARD = ("", "ai.onnx")  # the names of ONNX's own domain of operators
 CONVOLUTIONS = {"Conv", "ConvInteger", "QLinearConv", "FusedConv"}
@@ -124,7 +124,7 @@ class Graph:
                 model.graph.initializer.append(onnx.numpy_helper.from_array(self.file.array(tensor), name))
         try:
             graph = onnx.shape_inference.infer_shapes(model, data_prop=True).graph
-        except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError):
+        except onnx.shape_inference.InferenceError, onnx.checker.ValidationError:
             return {}
         types = {each.name: each.type.tensor_type for each in (*graph.input, *graph.value_info)}
         shapes = {name: tuple(dim.dim_value for dim in each.shape.dim) for name, each in types.items()}

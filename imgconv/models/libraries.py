@@ -11,7 +11,10 @@ try:
     import onnx
     import onnxruntime
 except ImportError:
-    raise ImgconvError("ONNX models need two more libraries. In imgconv's folder, run: pip install '.[onnx]'") from None
+    raise ImgconvError(
+        "ONNX models need two more libraries, and Python 3.14 for one of them. "
+        "In imgconv's folder, run: pip install '.[onnx]'"
+    ) from None
 
 onnxruntime.disable_telemetry_events()  # in case the program that uses imgconv had imported it before
 

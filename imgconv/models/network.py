@@ -42,7 +42,7 @@ class Network:
         return (self.path, *self.graph.file.weight_files.values())
 
     @cached_property
-    def names(self) -> "Names":
+    def names(self) -> Names:
         from imgconv.models.names import Names
 
         return Names(self.graph)
@@ -73,7 +73,7 @@ class Network:
         with located(self.path):
             return self.runtime.run(tensors, np.zeros(self.entrance.shape(*picture), self.entrance.dtype))
 
-    def flows(self, picture: Shape, tensor: str, start: Sight | None = None) -> dict[str, "Flow"]:
+    def flows(self, picture: Shape, tensor: str, start: Sight | None = None) -> dict[str, Flow]:
         """Follow the picture through the layers up to a tensor. `start` is what its own pixels see."""
         from imgconv.models.flow import Tracer
 

@@ -177,7 +177,7 @@ class Convolve(Step):
         has_curve = bool(before.white) and before.model != "cmyk"  # measurements and ink have no sRGB curve to undo
         return bool(self.settings.linear or (self.linear_on_pictures and has_curve))
 
-    def recipe(self, before: Layout) -> "Recipe":
+    def recipe(self, before: Layout) -> Recipe:
         """Work out the plain numbers of this step for an input."""
         from imgconv.compute.sums import Recipe
 

@@ -80,7 +80,7 @@ class Model(Step):
             )
         return given.shape
 
-    def _flow(self, picture: Shape) -> "Flow | None":
+    def _flow(self, picture: Shape) -> Flow | None:
         """Follow the picture to the result, unless that is a list, which has no rows and columns to find."""
         if len(self.network.shapes(picture, [self.tensor])[self.tensor]) == 2 and self.until is None:
             return None

@@ -16,5 +16,5 @@ class Row(NamedTuple):
     weights: int
     field: tuple[int, int] | None  # the width and height of the picture that one cell sees, if that is known
     kept: float | None = None  # the share of its values that pooling hands on
-    sight: "Sight | None" = None  # in a chain with a network: which pixels each cell sees, if that is known
+    sight: Sight | None = None  # in a chain with a network: which pixels each cell sees, if that is known
     sources: tuple[str, ...] = ()  # in a network: the names of the layers that it is made from; "" for its input

@@ -35,7 +35,7 @@ class Step:
     stores: DType | None = None  # the type into which it rounds, if it ends a chain for a writer
     may_give_scores = False  # whether its result can be a list of scores in place of a picture
     takes_one_size = False  # whether its weights fit only one size of input
-    labels: "Labels | None" = None  # of its scores
+    labels: Labels | None = None  # of its scores
 
     def layout(self, before: Layout) -> Layout:
         """Describe the result, or raise if the step does not fit."""
@@ -49,11 +49,11 @@ class Step:
         """Return how the step moves over its input; None if it looks at one pixel at a time."""
         return None
 
-    def on_plane(self, plane: Plane) -> "Step":
+    def on_plane(self, plane: Plane) -> Step:
         """Return the step to take on one channel of a stack."""
         return self
 
-    def without_partial(self) -> "Step":
+    def without_partial(self) -> Step:
         """Return the step that drops the windows which hang over the edge."""
         return self
 
@@ -102,7 +102,7 @@ class Step:
         """The width and height that it was made for; None where any will do."""
         return None, None
 
-    def inner_rows(self, before: Layout, sight: "Sight | None") -> list["Row"]:
+    def inner_rows(self, before: Layout, sight: Sight | None) -> list[Row]:
         """Describe its layers, given what the pixels of its input see."""
         return []
 

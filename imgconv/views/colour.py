@@ -7,7 +7,7 @@ positive and blue if negative, on one scale for all the maps of a layer. Zero is
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from imgconv.core.words import brief
 from imgconv.formats import tone
 from imgconv.image import Frame
 
-Colour: TypeAlias = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 
 BLACK, WHITE, MISSING = (0, 0, 0), (255, 255, 255), (128, 128, 128)
 OUTLINE = (0, 214, 120)  # of a window; no value is green

@@ -22,7 +22,7 @@ def connected(address: str) -> Iterator[Executor]:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (ValueError, ImportError) as error:
         raise ImgconvError(f"--cluster {address} is no address ({error}). Write it like tcp://HOST:8786.") from None
-    except (OSError, TypeError):
+    except OSError, TypeError:
         raise FileError(f"no Dask scheduler answers at {address}. Start one with `dask scheduler`.") from None
     with client:
         if not client.nthreads():

@@ -130,7 +130,7 @@ def _list_tensors(path: str, reporter: Reporter) -> bool:
     return True
 
 
-def _print(bank: "Bank", reporter: Reporter) -> None:
+def _print(bank: Bank, reporter: Reporter) -> None:
     from imgconv.formats.kernel_files import spelled_setting
     from imgconv.image import Image
     from imgconv.views.colour import as_features

@@ -79,7 +79,7 @@ def match(
         _print(hits, json, reporter)
 
 
-def _print(hits: "list[Hit]", json: bool, reporter: Reporter) -> None:
+def _print(hits: list[Hit], json: bool, reporter: Reporter) -> None:
     if json:
         sys.stdout.writelines(f'{{"x": {x}, "y": {y}, "score": {score}}}\n' for x, y, score in hits)
     elif is_terminal(sys.stdout):

@@ -1,7 +1,7 @@
 """The catalogue's options as Typer parameters, and those that only the command line has."""
 
 import os
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,13 +13,13 @@ from imgconv.language import options
 from imgconv.language.options import Option
 
 if TYPE_CHECKING:
-    Pair: TypeAlias = tuple[int, int]
-    Shape: TypeAlias = tuple[int, ...]
-    _Names: TypeAlias = tuple[str, ...]
-    _Offset: TypeAlias = float | Share
-    _Padding: TypeAlias = choices.PaddingName | Pair
-    _Region: TypeAlias = Region
-    _Window: TypeAlias = choices.Global | Pair
+    type Pair = tuple[int, int]
+    type Shape = tuple[int, ...]
+    type _Names = tuple[str, ...]
+    type _Offset = float | Share
+    type _Padding = choices.PaddingName | Pair
+    type _Region = Region
+    type _Window = choices.Global | Pair
 else:  # Typer would take a tuple for several words, and refuses a union. The parsers make each from one word.
     Pair = Shape = _Names = _Offset = _Padding = _Region = _Window = object
 

@@ -62,7 +62,7 @@ def show(
     return max(statuses)
 
 
-def _show(item: "Input", format: str | None, range: str | None, reporter: Reporter) -> None:
+def _show(item: Input, format: str | None, range: str | None, reporter: Reporter) -> None:
     from imgconv.analysis.description import Description
     from imgconv.formats import tone
     from imgconv.image import Image

@@ -13,7 +13,7 @@ from imgconv.formats.source import image_and_part
 def _regular_file(file: str | int) -> os.stat_result | None:
     try:
         status = os.stat(file)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return status if stat.S_ISREG(status.st_mode) else None
 

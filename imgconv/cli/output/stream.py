@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
-from typing import TypeVar
 
 from imgconv.cli import process
 from imgconv.cli.inputs import Input
@@ -18,8 +17,6 @@ from imgconv.core.errors import Note
 from imgconv.export.fitting import dropped_note
 from imgconv.formats import runs
 from imgconv.formats.source import Source
-
-R = TypeVar("R")
 
 _BYTES_AT_A_TIME = 2**27  # of the decoded pictures that are worked on side by side
 
@@ -65,7 +62,7 @@ def _encoded(item: Input, planner: Planner, threads: Threads, source: Source) ->
     return out.getbuffer(), written.notes
 
 
-def _side_by_side(work: Callable[[Source], R], sources: Iterator[Source], workers: int) -> Iterator[R]:
+def _side_by_side[R](work: Callable[[Source], R], sources: Iterator[Source], workers: int) -> Iterator[R]:
     """Yield the results in order. A further thread waits for input, so that a finished picture need not."""
     import queue
     from concurrent.futures import Future, ThreadPoolExecutor

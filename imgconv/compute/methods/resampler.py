@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TypeAlias
 
 import numpy as np
 
@@ -16,7 +15,7 @@ GAIN = 1.6  # the most that the sizes of one output's weights add up to, along o
 _BLOCK = 8  # outputs to a matrix; with more, most of its products are with zeros
 _CHUNK_VALUES = 2**19  # converted to floats at a time, so that they stay in the cache
 
-Blocks: TypeAlias = list[tuple[slice, slice, Array]]  # outputs, their inputs, and the weights between them
+type Blocks = list[tuple[slice, slice, Array]]  # outputs, their inputs, and the weights between them
 
 
 def _cubic(distances: Array) -> Array:

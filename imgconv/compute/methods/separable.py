@@ -90,7 +90,7 @@ class Separable(Method):
         return np.argwhere(self.spike).tolist()
 
     @cached_property
-    def _bands(self) -> list[tuple[Band, "Band | _FlatBand"]]:
+    def _bands(self) -> list[tuple[Band, Band | _FlatBand]]:
         dtype, (y, x), bands = self.bounds.dtype, self.problem.window, []
         for column, row in self.terms:
             # A product that is stored transposed needs larger blocks to be fast.
@@ -115,7 +115,7 @@ class Separable(Method):
                 result[:, :columns, part] += under[:, :, part] * dtype.type(self.spike[row, column])
         return result[:, :columns]
 
-    def _term(self, source: Array, down: Band, across: "Band | _FlatBand") -> Array:
+    def _term(self, source: Array, down: Band, across: Band | _FlatBand) -> Array:
         """Apply one column times one row. The result may have spare columns at its right."""
         (rows, columns), (height, width, channels) = self.problem.window.fitting(source.shape), source.shape
         multiply_down, count = down.over(source.reshape(height, -1)), rows * width * channels

@@ -63,7 +63,7 @@ class _Directory:
             self._index()
         return bool(present)
 
-    def details(self) -> "_Directory | None":
+    def details(self) -> _Directory | None:
         return _Directory(self.data, self.get(EXIF_IFD)[0]) if EXIF_IFD in self.entries else None
 
     def drop_next(self) -> bool:
@@ -112,7 +112,7 @@ class Exif:
         self.dropped: list[str] = []  # the names of what the edits took out
 
     @classmethod
-    def empty(cls) -> "Exif":
+    def empty(cls) -> Exif:
         return cls(b"II*\0\x08\0\0\0" + bytes(6))
 
     def __bytes__(self) -> bytes:

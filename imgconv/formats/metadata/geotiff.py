@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Mapping
-from typing import TypeAlias
 
 import numpy as np
 
@@ -18,7 +17,7 @@ _PIXEL_IS_POINT = (1025, 0, 1, 2)
 _MODEL, _GEOGRAPHIC, _ANGLE_UNIT, _LENGTH_UNIT = 1024, 2, 2054, 3076
 _UNITS = {9001: "m", 9002: "ft", 9003: "US ft", 9101: "rad", 9102: "deg"}  # by their EPSG codes
 
-Doubles: TypeAlias = dict[int, list[float]]
+type Doubles = dict[int, list[float]]
 
 
 def moved(place: Mapping[int, list[float]], keys: list[int], layout: Layout) -> Doubles:

@@ -6,7 +6,7 @@ Values stay bytes. Pillow would read text as Latin-1, and write it as ASCII.
 import struct
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class Entry(NamedTuple):
     value: bytes  # in this machine's byte order
 
 
-Directory: TypeAlias = dict[int, "Entry | Directory"]
+type Directory = dict[int, Entry | Directory]
 
 
 class Reader:
@@ -35,7 +35,7 @@ class Reader:
         self.order, self.big = "<" if head[:2] == b"II" else ">", b"+" in head[2:]
 
     @classmethod
-    def of(cls, block: bytes) -> "Reader":
+    def of(cls, block: bytes) -> Reader:
         return cls(lambda start, stop: block[start:stop])
 
     def _unpack(self, codes: str, start: int) -> tuple[Any, ...]:

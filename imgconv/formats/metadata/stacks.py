@@ -31,7 +31,7 @@ def shape_record(text: str) -> dict[str, Any] | None:
     try:
         record = json.loads(text) if text.startswith("{") else {}
         return record if min(map(int, record["shape"])) > 0 else None
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except ValueError, KeyError, TypeError, RecursionError:
         return None
 
 
@@ -181,7 +181,7 @@ def fresh_ome(xml: str, frames: Sequence[Frame], leave_out: Callable[[str], obje
 
     try:
         return re.sub(_PIXELS, fresh, xml)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return None
 
 

@@ -54,7 +54,7 @@ class Original(NamedTuple):
     def calibration(self, stored: Layout) -> Calibration:
         return next((wcs.calibration(unit.header) for unit in self.units if unit.planes is not None), Calibration())
 
-    def stripped(self) -> "Original":
+    def stripped(self) -> Original:
         def bare(header: Any) -> Any:
             return fits.Header([card for card in header.cards if card.keyword in ("EXTNAME", "EXTVER", "ROWORDER")])
 
@@ -222,7 +222,7 @@ def _header(unit: Unit, frames: list[Frame], first: bool, encoding: Encoding) ->
             try:
                 card.verify("silentfix")
                 header.append(card, useblanks=False, end=True)
-            except (fits.VerifyError, ValueError):
+            except fits.VerifyError, ValueError:
                 gone.append(card.keyword)
     if frames and frames[0].layout.moved:
         source, layout = frames[0].original, frames[0].layout

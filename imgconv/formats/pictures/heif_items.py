@@ -2,12 +2,11 @@
 
 import struct
 from collections.abc import Iterator
-from typing import TypeAlias
 
 from imgconv.formats.pictures.boxes import boxes, unknown
 from imgconv.formats.source import Source
 
-Boxes: TypeAlias = list[tuple[bytes, memoryview]]
+type Boxes = list[tuple[bytes, memoryview]]
 
 _TOP = (b"ftyp", b"meta", b"mdat", b"moov", b"free", b"skip")
 _PICTURES = (b"av01", b"hvc1", b"grid", b"iden", b"iovl", b"Exif")

@@ -34,7 +34,7 @@ class Original(NamedTuple):
     def contents(self) -> tuple[str, ...]:
         return ()
 
-    def stripped(self) -> "Original":
+    def stripped(self) -> Original:
         return self
 
 

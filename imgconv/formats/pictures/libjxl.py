@@ -88,7 +88,7 @@ def _library() -> Any:
     try:
         library = _open()
         number = library.JxlDecoderVersion()
-    except (AttributeError, ImportError, OSError):  # on Windows the library is linked in, and hidden
+    except AttributeError, ImportError, OSError:  # on Windows the library is linked in, and hidden
         raise FileError(
             f"JPEG XL is not available: this build of imagecodecs does not expose libjxl. {way_out}"
         ) from None

@@ -41,7 +41,7 @@ def open_picture(source: Source) -> Any:
             try:
                 if name not in _NOT_PICTURES and (not accepts or accepts(head) is True):
                     return factory(source.stream(), "")
-            except (SyntaxError, IndexError, TypeError, struct.error):
+            except SyntaxError, IndexError, TypeError, struct.error:
                 continue
     raise FileError("it is no picture that imgconv knows, or is cut short; nor is it a .npy array or UTF-8 text.")
 

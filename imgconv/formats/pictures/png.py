@@ -34,7 +34,7 @@ class _Header(NamedTuple):
     in_strips: bool  # whether it is large, and its rows can be decoded a few at a time
 
     @classmethod
-    def of(cls, content: Any, has_transparency: bool) -> "_Header":
+    def of(cls, content: Any, has_transparency: bool) -> _Header:
         width, height, bits, kind, interlaced = struct.unpack_from(">IIBB2xB", content)
         if not width * height:
             raise ValueError("it has no pixels")

@@ -46,7 +46,7 @@ class Extras(NamedTuple):
                 names.append(_name(kind))
         return names
 
-    def stripped(self) -> "Extras":
+    def stripped(self) -> Extras:
         return Extras(tuple(self.unusual_colour))  # without these the picture would look different
 
 
@@ -134,7 +134,7 @@ def read(found: list[Chunk], damaged: list[bytes]) -> Metadata:
             content = bytes(each.content())
             try:
                 account.take(each.kind, content)
-            except (ValueError, struct.error, zlib.error):
+            except ValueError, struct.error, zlib.error:
                 damaged.append(each.kind)
     if account.fields.get("icc"):  # which overrides these
         account.kept = [each for each in account.kept if each[0] not in (b"gAMA", b"cHRM", b"sRGB")]

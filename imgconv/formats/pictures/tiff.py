@@ -69,7 +69,7 @@ def _on_planes(frames: list[Frame], first: tiff_tags.Page) -> list[Frame]:
     """Tell each gray page which channel of its stack it is."""
     try:
         planes = stacks.planes(first.description, len(frames), first.size) if len(frames) > 1 else {}
-    except (ValueError, LookupError, TypeError):  # a description that makes no sense blocks nothing
+    except ValueError, LookupError, TypeError:  # a description that makes no sense blocks nothing
         return frames
     return [
         frame._replace(plane=planes.get(n)) if frame.layout.channels == 1 else frame for n, frame in enumerate(frames)

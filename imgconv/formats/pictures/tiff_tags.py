@@ -104,7 +104,7 @@ class Original(NamedTuple):
             return found._replace(pixel=(1 / page.resolution[0], 1 / page.resolution[1]), unit=_UNITS[page.unit])
         return found
 
-    def stripped(self) -> "Original":
+    def stripped(self) -> Original:
         return Original(tuple(Page() for _ in self.pages), self.compressed)
 
 
@@ -121,7 +121,7 @@ def _resolution(page: Any) -> tuple[float, float] | None:
     try:
         (left, across), (top, down) = page.tags.valueof(282), page.tags.valueof(283)
         resolution = left / across, top / down
-    except (TypeError, ValueError, ZeroDivisionError):
+    except TypeError, ValueError, ZeroDivisionError:
         return None
     says_nothing = resolution == (1, 1) and page.resolutionunit == 1 and not stacks.is_imagej(page.description)
     return resolution if min(resolution) > 0 and not says_nothing else None

@@ -138,7 +138,7 @@ class _Tags:
         try:
             for tag, values in geotiff.moved(*page.geography, layout).items():
                 entries[tag] = ifd.Entry(_DOUBLE, len(values), np.array(values).tobytes())
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             self.leave_out("damaged place on the map")
         if items := _value(entries.get(tiff_tags.GDAL_ITEMS)):
             items, stale = geotiff.gdal_items(items, layout.channels == frame.original.channels, layout.same_units)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,8 +10,8 @@ from imgconv.core.errors import ImgconvError, quoted
 from imgconv.core.layout import Array
 from imgconv.core.words import counted, parse_number
 
-Line: TypeAlias = tuple[int, str]
-Row: TypeAlias = tuple[int, list[str]]
+type Line = tuple[int, str]
+type Row = tuple[int, list[str]]
 
 _GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"  # digits in threes, around a thousands mark
 _BATCH = 2**16

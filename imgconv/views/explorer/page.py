@@ -102,7 +102,7 @@ def page(
     yield tail
 
 
-def network_page(view: "NetworkView", pinned: tuple[int, int, int] | None = None) -> Iterator[bytes]:
+def network_page(view: NetworkView, pinned: tuple[int, int, int] | None = None) -> Iterator[bytes]:
     """Yield the page of a network in pieces. It holds as many of each layer's strongest maps as there is room for."""
     description = view.description()
     record = {"description": description, "pinned": pinned}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from PIL import ImageFont
 
@@ -47,13 +47,13 @@ class Pixels(NamedTuple):
     rgb: Array
 
 
-Shape: TypeAlias = Block | Line | Words | Pixels
+type Shape = Block | Line | Words | Pixels
 
 
 class Drawing(NamedTuple):
     width: int
     height: int
-    parts: Sequence[tuple[int, int, "Shape | Drawing"]] = ()  # each with its x and y; later ones lie on top
+    parts: Sequence[tuple[int, int, Shape | Drawing]] = ()  # each with its x and y; later ones lie on top
 
     def shapes(self, left: int = 0, top: int = 0) -> Iterator[tuple[int, int, Shape]]:
         for x, y, part in self.parts:
@@ -62,7 +62,7 @@ class Drawing(NamedTuple):
             else:
                 yield left + x, top + y, part
 
-    def padded(self, margin: int) -> "Drawing":
+    def padded(self, margin: int) -> Drawing:
         return Drawing(self.width + 2 * margin, self.height + 2 * margin, [(margin, margin, self)])
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import TypeAlias
 
 import numpy as np
 from rich.color import Color
@@ -14,7 +13,7 @@ from imgconv.core.words import printable
 from imgconv.views.colour import BLACK, OUTLINE, Colour, Scale
 from imgconv.views.grid import Cell, Grid
 
-Block: TypeAlias = list[Text]
+type Block = list[Text]
 
 GAP = 3
 _RAMP = " .:-=+*#%@"
