@@ -146,9 +146,9 @@ PAIRS = {
         f"{IMGCONV} run 'apply edge-detect | relu | pool' large.jpg -o imgconv.jpg",
         f"{IMGCONV} apply edge-detect --relu large.jpg | {IMGCONV} pool -o piped.jpg",
     ),
-    "a 7x7 matrix, against an empty Typer command that imports NumPy": (
+    "a 7x7 matrix, against only importing NumPy and Typer": (
         f"{IMGCONV} apply sharpen {HERE.parent}/samples/smiley.txt -o -",
-        f"{sys.executable} -c 'import numpy, typer; typer.run(lambda: None)'",
+        f"{sys.executable} -c 'import numpy, typer'",
     ),
 }
 

@@ -1,13 +1,15 @@
-"""The floor, which no Python command with our start-up can go below: python floor.py INPUT OUTPUT
+"""The floor, the least that a command on NumPy and Typer has to do: python floor.py INPUT OUTPUT
 
-It starts NumPy and Typer, decodes the JPEG meanwhile, and encodes it on all cores with no filter. Its process has the
-same tricks as imgconv's. The strips are only laid end to end, so the output is no single picture.
+It starts NumPy and Typer, decodes the JPEG meanwhile, and encodes it on all cores with no filter. Like imgconv, it keeps
+Typer from loading pydantic; unlike it, it loads NumPy and Typer whole. The strips are only laid end to end, so the
+output is no single picture.
 """
 
 import gc
 import os
 import sys
 import threading
+from types import SimpleNamespace
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 gc.disable()
@@ -47,4 +49,5 @@ decoding.start()
 
 import typer  # noqa: E402 - it loads while the picture is decoded
 
+typer.core.build_runtime_param = lambda _: SimpleNamespace(coerce=lambda value, **_: value)
 typer.run(main)

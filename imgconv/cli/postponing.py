@@ -12,8 +12,9 @@ from typing import Any
 _SELDOM_USED = {
     "numpy.linalg": ("eigvals", "inv", "lstsq", "matrix_power"),
     "difflib": ("get_close_matches",),
+    "shutil": ("get_terminal_size",),
     "traceback": ("FrameSummary", "StackSummary"),
-    **dict.fromkeys(("ctypes", "pickle", "platform", "shutil", "subprocess"), ()),
+    **dict.fromkeys(("ctypes", "pickle", "platform", "subprocess"), ()),
 }
 
 
