@@ -1,8 +1,8 @@
 """The floor, the least that a command on NumPy and Typer has to do: python floor.py INPUT OUTPUT
 
-It starts NumPy and Typer, decodes the JPEG meanwhile, and encodes it on all cores with no filter. Like imgconv, it keeps
-Typer from loading pydantic; unlike it, it loads NumPy and Typer whole. The strips are only laid end to end, so the
-output is no single picture.
+It starts NumPy and Typer, decodes the JPEG meanwhile, and encodes it on all cores with no filter. Like imgconv, it
+keeps Typer from loading pydantic; unlike it, it loads NumPy and Typer whole. The strips are only laid end to end, so
+the output is no single picture.
 """
 
 import gc

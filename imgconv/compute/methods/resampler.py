@@ -12,7 +12,7 @@ from imgconv.core.layout import Array, DType
 from imgconv.core.window import Axis, Box, Scaling, Window
 
 GAIN = 1.6  # the most that the sizes of one output's weights add up to, along one axis
-_BLOCK = 8  # outputs to a matrix; with more, most of its products are with zeros
+_BLOCK = 16  # outputs to a matrix; with more, most of its products are with zeros
 _CHUNK_VALUES = 2**19  # converted to floats at a time, so that they stay in the cache
 
 type Blocks = list[tuple[slice, slice, Array]]  # outputs, their inputs, and the weights between them

@@ -12,6 +12,7 @@ from imgconv.core.layout import FLOAT64, Array, DType
 from imgconv.core.window import Axis
 
 _MAX_RANK = 6
+_BLOCK_BYTES = 128  # of the outputs that lie side by side in a product; OpenBLAS is fastest at this width
 _MOST_ZEROS = 32  # that the other channels put between a row's weights; past that, turning the tile is cheaper
 
 
@@ -93,13 +94,13 @@ class Separable(Method):
     def _bands(self) -> list[tuple[Band, Band | _FlatBand]]:
         dtype, (y, x), bands = self.bounds.dtype, self.problem.window, []
         for column, row in self.terms:
-            # A product that is stored transposed needs larger blocks to be fast.
-            down = Band(column[None, :, None], y, dtype, 8 if self.is_flat and y.extent < 24 else 16)
-            across = (
-                _FlatBand(row, x, self.problem.channels, dtype)
-                if self.is_flat
-                else Band(row[None, :, None], x, dtype, 16)
-            )
+            across: Band | _FlatBand
+            if self.is_flat:
+                down = Band(column[None, :, None], y, dtype, 8 if y.extent < 24 else 16)
+                across = _FlatBand(row, x, self.problem.channels, dtype)
+            else:
+                down = Band(column[None, :, None], y, dtype, _BLOCK_BYTES // dtype.itemsize)
+                across = Band(row[None, :, None], x, dtype, _BLOCK_BYTES // dtype.itemsize)
             bands.append((down, across))
         return bands
 
@@ -138,7 +139,7 @@ class _FlatBand:
     """Slides weights along rows that are laid end to end, with their channels interleaved."""
 
     def __init__(self, weights: Array, axis: Axis, channels: int, dtype: DType) -> None:
-        reach, self.block = (axis.extent - 1) * channels, 16 if channels == 1 else 24
+        reach, self.block = (axis.extent - 1) * channels, _BLOCK_BYTES // dtype.itemsize
         self.matrix = np.zeros((self.block + reach, self.block), dtype)
         for output in range(self.block):
             self.matrix[output : output + reach + 1 : axis.dilation * channels, output] = weights
