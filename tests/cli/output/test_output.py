@@ -181,9 +181,8 @@ def test_a_full_device(cli, photo):
 
 
 def test_a_closed_pipe_ends_it_silently(photo):
-    process = subprocess.Popen(
-        [*COMMAND, "apply", "blur", photo, "-o", "-"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    )
+    arguments = ["apply", "blur", photo, "-o", "-", "-f", "npy"]  # more than the megabyte that the pipe holds
+    process = subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     process.stdout.read(10)
     process.stdout.close()
     assert (process.wait(), process.stderr.read()) == (-signal.SIGPIPE, b"")
