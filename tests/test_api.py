@@ -9,7 +9,7 @@ import pytest
 from harness import SAMPLES, by_pillow
 from numpy.testing import assert_array_equal
 from PIL import Image, ImageCms
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import imgconv
 
@@ -30,6 +30,15 @@ def test_arguments_are_neither_changed_nor_shared(rng, steps):
     before = image.copy()
     imgconv.run(image, steps)[:] = 0
     assert_array_equal(image, before)
+
+
+@pytest.mark.parametrize("steps", ["apply gaussian:5", "apply gaussian:1", "apply motion:9:angle=30", "fit 333"])
+def test_results_do_not_depend_on_blas_threads(rng, steps):
+    image, results = rng.random((300, 500, 3), np.float32), []
+    for threads in (1, 2, 3):
+        with threadpool_limits(threads):
+            results.append(imgconv.run(image, steps).tobytes())
+    assert len(set(results)) == 1
 
 
 def test_the_process_is_left_as_it_was(capfd, here):

@@ -10,7 +10,7 @@ import numpy as np
 from imgconv.compute.arrays import Pixels, allocate, copy_into, keep_freed_tiles, packed, read_only, round_up
 from imgconv.compute.bounds import Bounds
 from imgconv.compute.stage import Pull, Stage, mapped
-from imgconv.compute.threads import in_order, thread_count
+from imgconv.compute.threads import in_order, serial_blas, thread_count
 from imgconv.core.layout import Array
 from imgconv.core.window import Box, receptive_field
 
@@ -77,6 +77,8 @@ class Pass:
             converts = stage.unpacked or (stage.hands_on and not (following and following.stores))
             if converts and (pack or following):
                 pull = mapped(pull, partial(packed, dtype=stage.bounds.dtype))
+        if any(stage.rounds for stage in self.stages):
+            pull = serial_blas(pull)
         return np.errstate(all="ignore")(pull)
 
     def _tiles(self, top: int, bottom: int) -> list[Box]:

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ContextDecorator, contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
 from typing import Any, NamedTuple, NoReturn
@@ -48,8 +48,8 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-class _SerialBlas:
-    """Holds BLAS to one thread while any of our pools runs, since its threads would fight ours."""
+class _SerialBlas(ContextDecorator):
+    """Holds BLAS to one thread. Its threads would fight ours, and how it rounds depends on how many it has."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
@@ -70,7 +70,7 @@ class _SerialBlas:
                 self.limiter = None
 
 
-_serial_blas = _SerialBlas()
+serial_blas = _SerialBlas()
 
 
 def in_order[T, R](function: Callable[[T], R], items: Sequence[T], frames: int = 1) -> Iterator[R]:
@@ -113,7 +113,7 @@ class _Workers[T, R]:
 
     def __iter__(self) -> Iterator[R]:
         helping = partial(self._work_until, lambda: self.over or self.taken == len(self.items))
-        with _serial_blas:
+        with serial_blas:
             helpers = [in_background(helping) for _ in range(self.threads - 1)]
             try:
                 for index in range(len(self.items)):
