@@ -35,12 +35,12 @@ class Region(NamedTuple):
 
 
 class Choice:
-    """A parser of the words of a `Literal`. Whatever is none of them goes to `otherwise`, if there is such a parser."""
+    """A parser of the words of a type in `choices`. Anything else goes to `otherwise`, if there is such a parser."""
 
     def __init__(
         self, words: Any, otherwise: Callable[[Any], Any] | None = None, aliases: Mapping[str, str] | None = None
     ) -> None:
-        self.words: tuple[str, ...] = get_args(getattr(words, "__value__", words))  # of a `type` statement
+        self.words: tuple[str, ...] = get_args(words.__value__)
         self.meanings = {**{word: word for word in self.words}, **(aliases or {})}
         self.otherwise = otherwise
 
