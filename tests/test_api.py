@@ -12,6 +12,7 @@ from PIL import Image, ImageCms
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import imgconv
+from imgconv.language import families
 
 
 def test_results_are_unclipped_unless_a_type_is_asked_for():
@@ -38,6 +39,16 @@ def test_results_do_not_depend_on_blas_threads(rng, steps):
     for threads in (1, 2, 3):
         with threadpool_limits(threads):
             results.append(imgconv.run(image, steps).tobytes())
+    assert len(set(results)) == 1
+
+
+def test_kernels_do_not_depend_on_blas_threads(rng):
+    before, results = rng.random((120, 160)), []
+    after = imgconv.apply(before, "gaussian:1")
+    for threads in (1, 2, 3):
+        with threadpool_limits(threads):
+            kernels = imgconv.learn(before, after, size=15), families.FAMILIES["motion"].make(301, 33)
+        results.append(b"".join(kernel.weights.tobytes() for kernel in kernels))
     assert len(set(results)) == 1
 
 

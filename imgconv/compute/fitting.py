@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from imgconv.compute.stage import Pull
-from imgconv.compute.threads import in_order
+from imgconv.compute.threads import in_order, serial_blas
 from imgconv.core.errors import ImgconvError
 from imgconv.core.layout import Array
 from imgconv.core.window import Box, Window
@@ -46,6 +46,7 @@ def _gram(table: Array) -> Array:
     return gram
 
 
+@serial_blas
 def fit(before: Pull, after: Pull, window: Window, channels: int, clipped: tuple[float, float]) -> Solution:
     """Solve `after = correlate(before, weights) + offset`, leaving out values at or past `clipped`, and NaN."""
     y, x = window

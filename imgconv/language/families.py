@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from imgconv.compute.threads import serial_blas
 from imgconv.core.errors import ImgconvError, located, quoted
 from imgconv.core.kernel import Kernel, check_side
 from imgconv.core.layout import Array
@@ -74,6 +75,7 @@ def _disk(side: int) -> Kernel:
     return Kernel(inside, divisor=int(inside.sum()))
 
 
+@serial_blas
 def _motion(length: int, angle: float = 0) -> Kernel:
     """Share each of `length` points on a line among its four nearest cells."""
     steps = np.arange(length) - (length - 1) // 2
